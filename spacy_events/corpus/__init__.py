@@ -1,0 +1,1 @@
+"""Corpora: the record format, its Doc round trip, and readers of other formats."""

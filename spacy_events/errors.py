@@ -1,0 +1,5 @@
+"""The error that a user can put right."""
+
+
+class InputError(ValueError):
+    """A fault in the user's files, settings or pipeline. Its message names the place and the cure."""

@@ -1,0 +1,75 @@
+"""The sentence splitter of our pipelines."""
+
+from functools import lru_cache
+
+import numpy
+from spacy.attrs import ORTH, SENT_START
+from spacy.language import Language
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc
+
+SPLITTER = "sentence_splitter"
+
+_STOPS = frozenset(Sentencizer.default_punct_chars)
+_OPENERS = frozenset("([{“‘«„（【《「『¿¡")
+_QUOTES = frozenset("\"'")
+_LONGEST_HEADLINE = 20
+
+
+@Language.component(SPLITTER, assigns=["token.is_sent_start", "doc.sents"])
+def split_sentences(doc: Doc) -> Doc:
+    """End sentences at stops, at blank lines and after headlines, unless the Doc has sentences.
+
+    Unlike spaCy's `sentencizer`, it looks only at stops and line breaks and not at every token,
+    and an opening quote goes with the sentence that it opens.
+    """
+    if not len(doc) or doc.has_annotation("SENT_START", require_complete=True):
+        return doc
+    words = doc.to_array(ORTH).tolist()
+    strings = doc.vocab.strings
+    starts = numpy.full(len(doc), -1, dtype="int64")
+    starts[0] = 1
+    last = 0
+    marks = {word for word in set(words) if _may_end_sentence(strings[word])}
+    for i in [i for i, word in enumerate(words) if word in marks]:
+        start = _next_sentence(doc, i, last) if i > last else None
+        if start is not None:
+            starts[start] = 1
+            last = start
+    return doc.from_array([SENT_START], starts.view("uint64"))
+
+
+@lru_cache(maxsize=2**16)
+def _may_end_sentence(word: str) -> bool:
+    return word in _STOPS or (word.isspace() and "\n" in word)
+
+
+def _next_sentence(doc: Doc, mark: int, sentence_start: int) -> int | None:
+    """The token that starts a sentence after the stop or line break at `mark`, if one does."""
+    start = mark + 1
+    while start < len(doc) and _trails(doc, start):
+        start += 1
+    if start == len(doc):
+        return None
+    ending, first = doc[mark], doc[start]
+    if not ending.is_space:
+        return None if ending.text != "." and first.is_lower and start > mark + 1 else start
+    if ending.text.count("\n") > 1:
+        return start
+    return start if _is_headline(doc, sentence_start, mark) and not first.is_lower else None
+
+
+def _trails(doc: Doc, i: int) -> bool:
+    """Whether a token after a stop still belongs to the sentence that ended."""
+    token, before = doc[i], doc[i - 1]
+    spaced = bool(before.whitespace_) or before.is_space
+    if token.text in _OPENERS or (token.text in _QUOTES and spaced and not token.whitespace_):
+        return False
+    return token.is_space or token.text in _STOPS or (token.is_punct and not before.is_space)
+
+
+def _is_headline(doc: Doc, start: int, end: int) -> bool:
+    """Whether a line stands alone, as against being wrapped in the middle of a sentence."""
+    whole_line = start == 0 or doc[start - 1].is_space
+    last = doc[end - 1]
+    return whole_line and end - start <= _LONGEST_HEADLINE and not (last.is_stop or last.text == ",")
