@@ -1,0 +1,23 @@
+"""spaCy's `.spacy` files: our own, and those with `cats` that train `textcat_multilabel`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...errors import InputError
+from .source import Entry, Source
+
+
+def read(source: Source) -> Iterator[Entry]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    from ..docs import doc_to_record
+
+    try:
+        docs = DocBin(store_user_data=True).from_disk(source.path).get_docs(Vocab())
+        for number, doc in enumerate(docs, 1):
+            yield Entry(f"document {number}", partial(doc_to_record, doc))
+    except (ValueError, LookupError, TypeError, AssertionError) as error:
+        raise InputError(
+            f"{source.name} is damaged or is not a .spacy file. Write it again with DocBin.to_disk."
+        ) from error
