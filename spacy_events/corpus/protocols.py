@@ -1,11 +1,13 @@
 """How each public corpus is split for training, tuning and testing."""
 
 import hashlib
+import random
 from collections.abc import Callable, Iterable
 from importlib import resources
 from pathlib import Path
 
 from ..errors import InputError
+from .convert import with_sentences
 from .reading import ReadOptions, read_records
 from .records import Record, record_labels
 
@@ -13,6 +15,8 @@ Splits = dict[str, list[Record]]
 
 _MAVEN_FILES = ("e897055-dev.json", "e897055-test.json", "fb15b85-dev.json", "fb15b85-test.json")
 _FEW_SHOT_STEP = 20
+_DEV_TOPICS = (37, 41)
+_FOLDS = 5
 
 
 def split_corpus(name: str, source_folder: str | Path) -> Splits:
@@ -40,6 +44,50 @@ def _maven(folder: Path) -> Splits:
     return {**splits, "few": splits["train"][::_FEW_SHOT_STEP]}
 
 
+def _eventstoryline(folder: Path) -> Splits:
+    marked = folder / "annotated_data" / "v0.9"
+    paths = sorted(marked.glob("*/*.xml")) or [marked]
+    records = list(read_records(paths, ReadOptions(format="eventstoryline")))
+    rest = [record for record in records if record["topic"] not in _DEV_TOPICS]
+    topics = sorted({record["topic"] for record in rest})
+    dealt = random.Random(0).sample(range(len(rest)), len(rest))
+    folds = {
+        "topics": [topics.index(record["topic"]) * _FOLDS // len(topics) for record in rest],
+        "shuffled": [place % _FOLDS for place in dealt],
+    }
+    splits = {"dev": [record for record in records if record["topic"] in _DEV_TOPICS]}
+    for protocol, fold_of in folds.items():
+        for fold in range(_FOLDS):
+            pairs = list(zip(rest, fold_of, strict=True))
+            splits[f"{protocol}-{fold}-train"] = [record for record, at in pairs if at != fold]
+            splits[f"{protocol}-{fold}-test"] = [record for record, at in pairs if at == fold]
+    return splits
+
+
+def _cnc(folder: Path) -> Splits:
+    paths = {split: folder / f"data/V2/{split}_subtask2_grouped.csv" for split in ("train", "dev")}
+    options = ReadOptions(format="cnc")
+    return {split: list(read_records([path], options)) for split, path in paths.items()}
+
+
+def _ace2005(folder: Path) -> Splits:
+    """From the LDC's files, or from train, dev and test files that another tool made of them."""
+    from ..languages import blank
+
+    made = {split: sorted(folder.glob(f"{split}.*json*")) for split in ("train", "dev", "test")}
+    if all(made.values()):
+        splits = {split: list(read_records(paths[:1])) for split, paths in made.items()}
+    else:
+        english = next((at for at in folder.glob("**/English") if at.is_dir()), folder)
+        nlp = blank("en")
+        splits = {
+            split: [with_sentences(record, nlp) for record in records]
+            for split, records in _by_list("ace2005", english, ".apf.xml").items()
+        }
+    _share_label_set(record for records in splits.values() for record in records)
+    return splits
+
+
 def _by_list(name: str, folder: Path, ending: str) -> Splits:
     """Read the files that `splits/<name>.tsv` lists, each as `split<TAB>path`."""
     listing = resources.files(__package__).joinpath(f"splits/{name}.tsv").read_text("utf-8")
@@ -57,4 +105,10 @@ def _share_label_set(records: Iterable[Record]) -> None:
         record["label_set"] = label_set
 
 
-PROTOCOLS: dict[str, Callable[[Path], Splits]] = {"cec": _cec, "maven": _maven}
+PROTOCOLS: dict[str, Callable[[Path], Splits]] = {
+    "cec": _cec,
+    "maven": _maven,
+    "eventstoryline": _eventstoryline,
+    "cnc": _cnc,
+    "ace2005": _ace2005,
+}

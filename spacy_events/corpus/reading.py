@@ -2,16 +2,25 @@
 
 import json
 import os
-import shutil
-import sys
+import re
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from .formats import detect
-from .formats.source import Entry, ReadOptions, Source, StandardInput, logger, means_no_event
+from .formats.source import (
+    SHAPE_ERRORS,
+    Entry,
+    ReadOptions,
+    Source,
+    StandardInput,
+    logger,
+    means_no_event,
+    readable,
+)
 from .records import Record, record_labels, validate_record
 
 __all__ = ["OnInvalid", "ReadOptions", "read_merged", "read_records", "read_texts"]
@@ -20,7 +29,6 @@ OnInvalid = Callable[[InputError], None] | None
 Paths = Iterable[str | Path]
 
 _DEFAULTS = ReadOptions()
-_STDIN = "standard input"
 
 
 def read_records(
@@ -64,34 +72,22 @@ def _files(
     for path in paths:
         if str(path) != "-" and not Path(path).exists():
             raise InputError(f"{path} does not exist. Check the name and the folder.")
+    memo: dict[Path, Any] = {}
     for path in paths:
-        for source in _sources(path, options, labelled):
+        kind = StandardInput if str(path) == "-" else Source
+        given = kind(Path(path), options, labelled, memo)
+        for source in _folder(given) if kind is Source and given.path.is_dir() else [given]:
             yield _records(source, on_invalid)
 
 
-def _sources(path: str | Path, options: ReadOptions, labelled: bool) -> Iterator[Source]:
-    if str(path) == "-" and not labelled and options.format not in ("spacy", "excel", "cec"):
-        yield StandardInput(Path("-"), options, labelled, _STDIN)
-    elif str(path) == "-":
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder) / "-"
-            with copy.open("wb") as stream:
-                shutil.copyfileobj(sys.stdin.buffer, stream)
-            yield Source(copy, options, labelled, _STDIN)
-    elif Path(path).is_dir():
-        yield from _folder(Path(path), options, labelled)
-    else:
-        yield Source(Path(path), options, labelled)
-
-
-def _folder(folder: Path, options: ReadOptions, labelled: bool) -> Iterator[Source]:
-    passed, found = [], False
+def _folder(given: Source) -> Iterator[Source]:
+    folder, passed, found = given.path, [], False
     for path in _walk(folder):
-        source = Source(path, options, labelled)
-        if path.is_file() and not _is_hidden(path) and detect.format_of(source):
+        source = given.beside(path)
+        if path.is_file() and not _is_hidden(path) and detect.belongs(source):
             found = True
             yield source
-        else:
+        elif not detect.is_companion(path):
             passed.append(str(path.relative_to(folder)))
     names = ", ".join(passed[:5]) + (f" and {len(passed) - 5} more" if len(passed) > 5 else "")
     if not found:
@@ -146,7 +142,7 @@ def _build(entry: Entry, source: Source) -> Record:
         fault = str(error)
     except KeyError as error:
         fault = f"{error} is missing. If the file is in another format, name it with --from"
-    except (AttributeError, IndexError, RecursionError, TypeError, ValueError) as error:
+    except SHAPE_ERRORS as error:
         fault = f"it doesn't have its format's shape ({error}). Name another format with --from"
     except OSError as error:
         fault = f"{error.filename} can't be read: {error.strerror}"
@@ -157,14 +153,14 @@ def _build(entry: Entry, source: Source) -> Record:
 
 
 def _finish(record: Record, entry: Entry, source: Source) -> Record:
-    for owner in record, *(record.get("sentences") or ()):
-        for key in "labels", "label_set":
-            if owner.get(key) and (owner is record or key == "labels"):
-                owner[key] = [label for label in owner[key] if not means_no_event(label)]
+    owners = [(sentence, "labels") for sentence in record.get("sentences") or ()]
+    for owner, key in (record, "labels"), (record, "label_set"), *owners:
+        if owner.get(key):
+            owner[key] = [label for label in owner[key] if not means_no_event(label)]
     if not source.labelled and record.get("id") is None:
-        name = os.fsencode(source.name).decode(errors="replace")
+        numbers = re.sub(r"(^|, )(line|row|item|sheet|document) ", ":", entry.place or "")
         record.pop("id", None)
-        return {"id": f"{name}:{entry.place.split()[-1]}" if entry.place else name, **record}
+        return {"id": readable(source.name) + numbers, **record}
     return record
 
 

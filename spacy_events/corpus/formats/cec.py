@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from ...errors import InputError
 from ..records import Record
-from .source import Entry, Source, logger
+from .source import Entry, Source, logger, readable
 from .spans import in_text_order, usable_links
 from .xml_files import parse_xml
 
@@ -34,7 +34,7 @@ def read(source: Source) -> Iterator[Entry]:
 
 
 def _record(source: Source) -> Record:
-    root = parse_xml(source.path)
+    root = parse_xml(source)
     for element in root.iter():
         element.tag = element.tag.lower()
         element.attrib = {key.lower(): value.strip() for key, value in element.items()}
@@ -49,7 +49,7 @@ def _record(source: Source) -> Record:
         inside = [e for e in events if sentence["start"] <= e["start"] < sentence["end"]]
         sentence["labels"] = [event["label"] for event in inside if "label" in event]
     return {
-        "id": source.path.stem,
+        "id": readable(source.path.stem),
         "text": text,
         "label_set": list(TYPES),
         "sentences": sentences,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...errors import InputError
-from .source import Entry, Source
+from .source import SHAPE_ERRORS, Entry, Source
 
 
 def read(source: Source) -> Iterator[Entry]:
@@ -14,10 +14,10 @@ def read(source: Source) -> Iterator[Entry]:
     from ..docs import doc_to_record
 
     try:
-        docs = DocBin(store_user_data=True).from_disk(source.path).get_docs(Vocab())
+        docs = DocBin(store_user_data=True).from_bytes(source.data()).get_docs(Vocab())
         for number, doc in enumerate(docs, 1):
             yield Entry(f"document {number}", partial(doc_to_record, doc))
-    except (ValueError, LookupError, TypeError, AssertionError) as error:
+    except (*SHAPE_ERRORS, AssertionError) as error:
         raise InputError(
             f"{source.name} is damaged or is not a .spacy file. Write it again with DocBin.to_disk."
         ) from error

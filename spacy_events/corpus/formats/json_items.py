@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from ...errors import InputError
-from .source import Entry, Source
+from ..records import Record
+from .source import Entry, Reader, Source, StandardInput
 
 _GAP = re.compile(r"\s*,?\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -15,13 +17,42 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 def json_entries(source: Source) -> Iterator[Entry]:
     """An entry for each value. JSON Lines stream; an array is held in memory as text."""
-    first = source.first_line()
-    if first.startswith("[") or first == "{":
+    if _is_spread(source.first_line()):
         yield from _spread_values(source)
         return
     for number, line in enumerate(source.lines(), 1):
         if line.strip():
             yield Entry(f"line {number}", partial(_parse, line))
+
+
+def json_reader(convert: Callable[[Any], Record]) -> Reader:
+    """The reader of a format whose values each make one record."""
+
+    def build(parse: Callable[[], Any]) -> Record:
+        return convert(parse())
+
+    return lambda source: (Entry(at, partial(build, parse)) for at, parse in json_entries(source))
+
+
+def first_object(source: Source) -> dict[str, Any]:
+    """The object that shows a file's shape. Standard input is judged by its first line."""
+    first = source.first_line()
+    if _is_spread(first):
+        source.hold()
+    elif isinstance(source, StandardInput):
+        return _object(partial(_parse, first))
+    return next(filter(None, (_object(parse) for _, parse in json_entries(source))), {})
+
+
+def _object(parse: Callable[[], Any]) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := parse(), dict):
+            return value
+    return {}
+
+
+def _is_spread(first_line: str) -> bool:
+    return first_line.startswith("[") or first_line == "{"
 
 
 def _spread_values(source: Source) -> Iterator[Entry]:
