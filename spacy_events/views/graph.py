@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -39,7 +40,8 @@ def write_graphml(graph: nx.DiGraph, path: Path | str) -> None:
 
     graph = graph.copy()
     for *_, edge in graph.edges(data=True):
-        edge["sources"] = visible(edge["sources"])
+        readable = json.dumps(edge["sources"], ensure_ascii=False)
+        edge["sources"] = readable if readable.isprintable() else json.dumps(edge["sources"])
     nx.write_graphml(graph, path, named_key_ids=True)
 
 

@@ -43,7 +43,7 @@ def draw(pairs: list[Pair]) -> list[Drawing]:
 def _draw_part(pairs: list[Pair]) -> Drawing:
     depth = _depths(pairs)
     named = {name: Box(_caption(name)) for name in depth}
-    boxes: dict[Hashable, Box] = {name: box for name, box in named.items()}
+    boxes: dict[Hashable, Box] = dict(named.items())
     layers: dict[int, list[Hashable]] = defaultdict(list)
     for name in depth:
         layers[depth[name]].append(name)
@@ -63,7 +63,7 @@ def _draw_part(pairs: list[Pair]) -> Drawing:
     paths = _paths(routes, boxes)
     for name in (cause for cause, effect in pairs if cause == effect):
         x, y = named[name].x + named[name].width / 2, named[name].y - BOX_HEIGHT / 2
-        paths[name, name] = f"M{x - 26:.0f},{y:.0f} c0,-20 40,-22 46,-2"
+        paths[name, name] = f"M{x - 14:.0f},{y:.0f} c0,-20 26,-20 28,-8 v1"
     return Drawing(width, height, named, paths)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from ..corpus.records import Record
@@ -36,6 +37,10 @@ def write_output(
         except OSError as error:
             cause = f"can't write in {path.parent} ({error.strerror})"
             raise InputError(f"{path}: {cause}. Choose another folder.") from error
+        records = iter(records)
+        if (first := next(records, None)) is None:
+            raise InputError(f"There are no reports to write to {path}. Check the input.")
+        records = chain([first], records)
         if ending == ".csv":
             write_csv(reports(records), draft, rows)
         elif ending == ".xlsx":

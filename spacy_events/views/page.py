@@ -44,7 +44,7 @@ def render(docs: Doc | Record | Iterable[Doc | Record], *, lang: str = "") -> Pa
     for report in reports(docs):
         builder.add(report)
         totals.update({"report": 1, "event": len(report.events), "causal link": len(report.links)})
-        numbers = {event: number for number, event in enumerate(report.events)}
+        numbers = {event: number for number, event in enumerate(dict.fromkeys(report.events))}
         articles.append(
             template.render(shared, report=report, passages=_marked(report), numbers=numbers)
         )

@@ -107,7 +107,7 @@ def _grid(reports: Iterable[Report], rows: Rows, path: Path) -> Iterator[list[An
         yield _header([visible(name) for name in theirs], table.columns, widths)
         spool.seek(0)
         for first, last in map(json.loads, spool):
-            values = [*first, *[[]] * (len(theirs) - len(first)), *last]
+            values: list[list[Any]] = [*first, *[[]] * (len(theirs) - len(first)), *last]
             yield [
                 cell
                 for cells, width in zip(values, widths, strict=True)

@@ -1,7 +1,18 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const articles = all("article");
-const marksOf = (article, event) => all(`mark[data-events~="${event}"]`, article);
-const arrowOf = new WeakMap();
+const [arrowOf, marksIn] = [new WeakMap(), new WeakMap()];
+
+// An event's marks: it has several where another event or some evidence cuts it.
+function marksOf(article, event) {
+  if (!marksIn.has(article)) {
+    const marks = [];
+    for (const mark of all("mark", article)) {
+      for (const number of mark.dataset.events.trim().split(" ")) (marks[number] ??= []).push(mark);
+    }
+    marksIn.set(article, marks);
+  }
+  return marksIn.get(article)[event] ?? [];
+}
 
 // Arrows run in the space between lines, and along the left margin to pass a line: never over text.
 function drawArrows(article) {
@@ -26,7 +37,8 @@ function drawArrows(article) {
   function port(box, y, towards) {
     const side = towards < box.left + box.width / 2 ? -1 : 1;
     const n = lane(`${box.left} ${y} ${side}`, 0, 0);
-    return box.left + box.width / 2 + side * (4 + ((n * 8) % Math.max(box.width / 2 - 6, 1)));
+    const reach = Math.min(Math.max(box.width / 2 - 6, 1), 30);
+    return box.left + box.width / 2 + side * (reach - ((n * 8) % reach));
   }
   const track = (top, a, b) => top - 10 - (lane(Math.round(top / 8), a, b) % 3) * 4;
   const links = all("li", article).flatMap((item) => {
