@@ -91,16 +91,16 @@ def _record(source: Source) -> Record:
                 events.append({**found, "coref": event.get("ID"), **_parts(mention, body, name)})
             else:
                 lost.append(mention.attrib["ID"])
-    if len(lost) > max(len(events), 1):
-        raise InputError(f"its offsets don't fit {name}.sgm. Use the LDC's files, unedited")
-    if lost:
-        logger.warning(f"{source.name}: left out {', '.join(lost)}: no such trigger in the prose.")
     entities = [
         {**head, "label": entity.attrib["TYPE"]}
         for entity in apf.iter("entity")
         for mention in entity.iter("entity_mention")
         if (head := body.span(mention, "head"))
     ]
+    if len(lost) > len(events) + len(entities):
+        raise InputError(f"its offsets don't fit {name}.sgm. Use the LDC's files, unedited")
+    if lost:
+        logger.warning(f"{source.name}: left out {', '.join(lost)}: no such trigger in the prose.")
     return {
         "id": readable(name),
         "text": body.text,

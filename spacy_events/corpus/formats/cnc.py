@@ -8,7 +8,7 @@ from functools import partial
 from ...errors import InputError
 from ..records import Record
 from .rows import Row, Table, csv_table
-from .source import Entry, Source
+from .source import Entry, Source, plain_name
 from .spans import numbered, usable_links
 
 COLUMN = "causal_text_w_pairs"
@@ -23,10 +23,10 @@ def read(source: Source) -> Iterator[Entry]:
 
 
 def _record(table: Table, row: Row, place: str) -> Record:
-    item = dict(zip(map(str.lower, table.names), table.cells(row), strict=True))
+    item = dict(zip(map(plain_name, table.names), table.cells(row), strict=True))
     text = item["text"]
     try:
-        copies = [_spans(copy, text) for copy in ast.literal_eval(item[COLUMN])]
+        copies = [_spans(copy, text) for copy in ast.literal_eval(item[plain_name(COLUMN)])]
     except SyntaxError:
         raise InputError(f"{COLUMN} must be a list of quoted sentences") from None
     clauses = {spans[tag] for spans in copies for tag in ("ARG0", "ARG1")}
@@ -36,7 +36,7 @@ def _record(table: Table, row: Row, place: str) -> Record:
     signals = {at for spans in copies for tag, at in spans.items() if tag.startswith("SIG")}
     return {
         "id": item["index"],
-        "doc_id": item["doc_id"],
+        "doc_id": item["docid"],
         "text": text,
         "sentences": [{"start": 0, "end": len(text)}],
         "events": events,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from . import (
     table,
 )
 from .json_items import first_object, json_reader
-from .source import Entry, Reader, Source, StandardInput
+from .source import Entry, Reader, Source, StandardInput, plain_name
 
 
 class Format(NamedTuple):
@@ -100,7 +101,8 @@ def _by_shape(source: Source) -> str:
         if name.endswith(FORMATS[known].endings):
             return known
     if name.endswith(_TABLE):
-        return "cnc" if cnc.COLUMN in source.first_line() else "csv"
+        head = plain_name("".join(islice(source.lines(), 10)))
+        return "cnc" if plain_name(cnc.COLUMN) in head else "csv"
     if name.endswith(_XML) and (found := _by_root(source.path)):
         return found
     if name.endswith(".txt") and not source.labelled:
@@ -135,6 +137,8 @@ def _by_keys(item: Record, source: Source) -> str:
         return "maven"
     if "text" not in item and tokens is not None:
         return "maven-ere" if isinstance(tokens, list) else "maven-subset"
+    if {"answer", "_input_hash"} <= item.keys():
+        return "prodigy"
     if item.keys() & {"labels", "sentences", "events", "predicted"}:
         return "jsonl"
     if item.get("answer") in prodigy.ANSWERS:

@@ -15,10 +15,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ..records import Record
+from ..records import Record, validate_record
 from .json_items import json_entries
 from .source import SHAPE_ERRORS, Entry, Source, logger, plain_name, unix_lines
-from .spans import in_text_order
+from .spans import in_text_order, require_offsets
 
 # Names as `plain_name` gives them.
 _FORWARD = re.compile(
@@ -130,7 +130,8 @@ class Scheme:
 
     def record(self, document: Marked) -> Record:
         text = document.fields["text"]
-        record = {**document.fields, "text": unix_lines(text)}
+        validate_record({"text": text})
+        record = {**document.fields, "text": unix_lines(text).rstrip()}
         if not document.done:
             return record
         if self.has_labels and "labels" not in document.unasked:
@@ -196,6 +197,7 @@ def _locate(saved: str, marks: dict[Any, Mark]) -> dict[Any, Record]:
     Tools differ in whether CRLF and an emoji count as one or two, and a byte-order mark as none or
     one. The way of counting is the first under which every mark has the words that it quotes.
     """
+    require_offsets(*(at for mark in marks.values() for piece in mark.pieces for at in piece))
     text = unix_lines(saved)
     crlf = [found.start() - n for n, found in enumerate(re.finditer("\r\n", saved))]
     breaks = [crlf, []] if crlf else [[], [found.start() for found in re.finditer("\n", text)]]
@@ -208,11 +210,12 @@ def _locate(saved: str, marks: dict[Any, Mark]) -> dict[Any, Record]:
             pieces = [[at - bisect_left(extra, at) for at in piece] for piece in mark.pieces]
             start, end = min(a for a, _ in pieces), max(b for _, b in pieces)
             words = " ".join(text[a:b] for a, b in pieces)
-            quote = words if mark.quote is None else mark.quote
-            if not (0 <= start < end <= len(text) and words.strip() and _same(words, quote)):
+            inside = 0 <= start < end <= len(text) and words.strip()
+            if not inside or not _same(words, mark.quote or words):
+                found = f"is {words[:40]!r}" if inside else "has no words, or isn't in the text"
                 faults.append(
-                    f"{mark.place}the span {key} quotes {quote[:40]!r}, but the text at "
-                    f"{mark.pieces[0][0]} is {words[:40]!r}. Use the text that was annotated"
+                    f"{mark.place}the span {key} ({mark.quote or mark.label!r} from "
+                    f"{mark.pieces[0][0]}) {found} here. Use the text that was annotated"
                 )
                 break
             whole = text[start:end]

@@ -25,6 +25,7 @@ class TokenText:
 
     def span(self, start: int, end: int, sentence: int = 0) -> Record:
         """The characters of a sentence's tokens from `start` up to, and without, `end`."""
+        require_offsets(start, end, sentence)
         if not 0 <= sentence < len(self.sentences):
             raise InputError(f"there is no sentence {sentence}; they count from 0")
         tokens = self.sentences[sentence]
@@ -39,6 +40,12 @@ class TokenText:
             "sentences": [{"start": start, "end": end} for start, end in bounds if start < end],
             "tokens": [at for tokens in self.sentences for at in tokens if at[0] < at[1]],
         }
+
+
+def require_offsets(*offsets: object) -> None:
+    for offset in offsets:
+        if type(offset) is not int:
+            raise InputError(f"an offset is {offset!r}; write it as a whole number, without quotes")
 
 
 def in_text_order(events: Iterable[Record]) -> list[Record]:

@@ -13,8 +13,9 @@ from .blanks import blank_means_none
 from .rows import LABEL_NAMES, TEXT_NAMES, Row, Table, csv_table, excel_tables, find_columns
 from .source import Entry, Source, free_key, logger, means_no_event
 
-_MARKS = dict.fromkeys(["1", "1.0", "1,0", "1.00", "true", "yes", "y", "x", "✓"], True)
-_MARKS |= dict.fromkeys(["0", "0.0", "0,0", "0.00", "false", "no", "n"], False)
+_WORDS = dict.fromkeys(["true", "yes", "y", "x", "✓"], True)
+_WORDS |= dict.fromkeys(["false", "no", "n"], False)
+_SHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 
 
 def read_csv(source: Source) -> Iterator[Entry]:
@@ -45,6 +46,8 @@ class _LabelColumn:
     def read(self, cells: list[str]) -> Record:
         labels = []
         for label in (label for i in self.columns for label in split_labels(cells[i])):
+            if _SHEET_ERROR.fullmatch(label):
+                raise InputError(f"the label is the spreadsheet error {label}. Correct its formula")
             parts = [part.strip() for part in re.split("[,;，；、]", label)]
             labels += parts if self.known.issuperset(parts) else [label]
         return {"labels": labels} if labels or self.blank_is_none else {}
@@ -60,8 +63,8 @@ class _TypeColumns:
     def read(self, cells: list[str]) -> Record:
         marks = {}
         for i in self.columns:
-            if cells[i].casefold() in _MARKS:
-                marks[self.names[i]] = _MARKS[cells[i].casefold()]
+            if (mark := _mark(cells[i])) is not None:
+                marks[self.names[i]] = mark
             elif not _is_gap(cells[i]):
                 raise InputError(
                     f"column {self.names[i]!r} has {cells[i][:40]!r} where 0 or 1 belongs. Correct "
@@ -71,6 +74,14 @@ class _TypeColumns:
             return {}
         label_set = marks if self.gaps_are_unknown else [self.names[i] for i in self.columns]
         return {"labels": [name for name in marks if marks[name]], "label_set": list(label_set)}
+
+
+def _mark(cell: str) -> bool | None:
+    """What a cell of a 0/1 column says, or None if it says neither."""
+    try:
+        return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return _WORDS.get(cell.casefold())
 
 
 def _is_gap(cell: str) -> bool:
@@ -131,10 +142,7 @@ def _labels(table: Table, source: Source, used: set[int]) -> _LabelColumn | _Typ
 
     free = [i for i, name in enumerate(table.names) if name and i not in used]
     tally = Counter(
-        (i, cells[i].casefold() in _MARKS)
-        for cells in rows()
-        for i in free
-        if not _is_gap(cells[i])
+        (i, _mark(cells[i]) is not None) for cells in rows() for i in free if not _is_gap(cells[i])
     )
     marked = [i for i in free if tally[i, True] > tally[i, False]]
     columns = _label_columns(table, source, free, marked)
@@ -142,10 +150,11 @@ def _labels(table: Table, source: Source, used: set[int]) -> _LabelColumn | _Typ
         return None
     values = [tuple(cells[i] for i in columns) for cells in rows()]
     distinct = {cell for row in values for cell in row}
-    if any(i in marked for i in columns) and not any(
-        tally[i, False] and (i not in marked or len(columns) == 1) for i in columns
-    ):
-        zeros = any(_MARKS.get(cell.casefold()) is False for cell in distinct)
+    # A column called "label" may number its classes; in any other, a 2 is a slip.
+    numbered = find_columns(table.names, None, LABEL_NAMES)
+    worded = [i for i in columns if tally[i, False] and (i not in marked or i in numbered)]
+    if not worded and any(i in marked for i in columns):
+        zeros = any(_mark(cell) is False for cell in distinct)
         says_none = zeros or any(means_no_event(table.names[i]) for i in columns)
         blanks = [all(map(_is_gap, row)) for row in values]
         none = blank_means_none(source, table.name, blanks, says_none)
