@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import staged
+from .formats.docbin import codecs_found_once
 from .reading import OnInvalid, Paths, ReadOptions, read_merged, read_records
 from .records import Record
 
@@ -65,9 +66,10 @@ def _write_docs(records: Iterable[Record], path: Path, lang: str) -> int:
 
     nlp = blank(lang)
     docs = DocBin(attrs=["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE"], store_user_data=True)
-    for record in records:
-        nlp.max_length = max(nlp.max_length, len(record["text"]))
-        docs.add(record_to_doc(record, nlp))
+    with codecs_found_once():
+        for record in records:
+            nlp.max_length = max(nlp.max_length, len(record["text"]))
+            docs.add(record_to_doc(record, nlp))
     docs.to_disk(path)
     return len(docs)
 

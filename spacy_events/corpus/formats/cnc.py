@@ -49,7 +49,8 @@ def _spans(tagged: str, text: str) -> dict[str, tuple[int, int]]:
     bare = _TAG.sub("", tagged)
     if bare.strip() != text:
         raise InputError(f"a sentence in {COLUMN} differs from the text column")
-    starts, spans, skipped = {}, {}, len(bare) - len(bare.lstrip())
+    starts: dict[str, int] = {}
+    spans, skipped = {}, len(bare) - len(bare.lstrip())
     for tag in _TAG.finditer(tagged):
         at = min(max(tag.start() - skipped, 0), len(text))
         skipped += len(tag[0])

@@ -216,10 +216,10 @@ def _table(
     at = _header(head, options)
     if at is None:
         widest = max(head, key=lambda row: sum(map(bool, row.cells)), default=Row("", []))
-        names = ", ".join(repr(cell[:40]) for cell in widest.cells[:20]) or "nothing"
+        seen = ", ".join(repr(cell[:40]) for cell in widest.cells[:20]) or "nothing"
         raise InputError(
             f"{name} has no column called {options.text_column or 'text'!r}; its header seems to "
-            f"hold {names}. Name the column of texts with --text-column, or add a header row."
+            f"hold {seen}. Name the column of texts with --text-column, or add a header row."
         )
     if at:
         logger.warning(f"{name}: the header is {head[at].place}; passed over what is above it.")

@@ -44,7 +44,7 @@ class _LabelColumn:
     blank_is_none: bool
 
     def read(self, cells: list[str]) -> Record:
-        labels = []
+        labels: list[str] = []
         for label in (label for i in self.columns for label in split_labels(cells[i])):
             if _SHEET_ERROR.fullmatch(label):
                 raise InputError(f"the label is the spreadsheet error {label}. Correct its formula")
