@@ -6,7 +6,7 @@ slicing and merging: what no longer finds its words is left out on reading. This
 that knows the layout of `Doc.user_data` keys.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -17,7 +17,7 @@ _TYPES = "_events_types"
 _ARGUMENTS = "_events_arguments"
 _EXTENT = "_events_extent"
 _LINKS = "_events_links"
-_ORIGINS = "_events_origins"
+_PREDICTED = "_events_predicted"
 
 Place = tuple[int, int, str]
 """A stretch of text: its first character, its end, and its words."""
@@ -105,7 +105,7 @@ def _read_types(doc: Doc, start: int, rows: Sequence[Any]) -> tuple[EventType, .
     return tuple(types)
 
 
-def clear_types(doc: Doc, labels: frozenset[str]) -> dict[tuple[int, int], list[Any]]:
+def clear_types(doc: Doc, labels: Container[str]) -> dict[tuple[int, int], list[Any]]:
     """Remove all types, and return those outside `labels` in the form that `store_types` takes."""
     kept = {
         sentence: [
@@ -119,11 +119,22 @@ def clear_types(doc: Doc, labels: frozenset[str]) -> dict[tuple[int, int], list[
     return kept
 
 
+def without_spaces(span: Span) -> Span:
+    """A sentence less the white space at its edges, which its types are not keyed by."""
+    while len(span) > 1 and span[-1].is_space:
+        span = span[:-1]
+    while len(span) > 1 and span[0].is_space:
+        span = span[1:]
+    return span
+
+
 def _get_types(span: Span) -> tuple[EventType, ...]:
+    span = without_spaces(span)
     return _read_types(span.doc, span.start_char, _own(span, _TYPES) or ())
 
 
 def _set_types(span: Span, types: Iterable[EventType]) -> None:
+    span = without_spaces(span)
     rows = [(t.label, float(t.score), t.evidence and place_of(t.evidence)) for t in types]
     store_types(span.doc, span.start_char, span.end_char, rows)  # type: ignore[arg-type]
 
@@ -134,9 +145,22 @@ def store_arguments(doc: Doc, trigger: Place, arguments: Iterable[tuple[str, Pla
     doc.user_data["._.", _ARGUMENTS, start, end] = [words, rows]
 
 
-def clear_arguments(event: Span) -> None:
-    for name in (_ARGUMENTS, _EXTENT):
-        event.doc.user_data.pop(("._.", name, event.start_char, event.end_char), None)
+def take_over_events(doc: Doc, key: str) -> bool:
+    """Make way for a model's events. False if the group was given to the pipeline, and stays."""
+    if key in doc.spans:
+        if doc.spans[key].attrs.get("given"):
+            return False
+        for event in doc.spans[key]:
+            for name in (_ARGUMENTS, _EXTENT):
+                doc.user_data.pop(("._.", name, event.start_char, event.end_char), None)
+    if key == EVENTS:
+        mark_predicted(doc, "events")
+    return True
+
+
+def give_events(doc: Doc, key: str) -> None:
+    """Mark a span group as one that components use and don't replace."""
+    doc.spans[key].attrs["given"] = True
 
 
 def _get_arguments(event: Span) -> tuple[EventArgument, ...]:
@@ -147,18 +171,20 @@ def _get_arguments(event: Span) -> tuple[EventArgument, ...]:
     return tuple(EventArgument(role, span) for role, span in found if span is not None)
 
 
+def argument_offsets(doc: Doc, start: int, end: int) -> list[tuple[str, int, int]]:
+    """The roles and characters of a trigger's arguments; its extent, if any, has the role ""."""
+    rows = list(doc.user_data.get(("._.", _ARGUMENTS, start, end), ("", ()))[1])
+    if extent := doc.user_data.get(("._.", _EXTENT, start, end)):
+        rows.append(("", *extent))
+    return [(role, start + at, start + at + len(words)) for role, at, words in rows]
+
+
 def _set_arguments(event: Span, arguments: Iterable[EventArgument]) -> None:
     store_arguments(event.doc, place_of(event), [(role, place_of(s)) for role, s in arguments])
 
 
 def store_extent(doc: Doc, trigger: Place, extent: Place) -> None:
     doc.user_data["._.", _EXTENT, trigger[0], trigger[1]] = [extent[0] - trigger[0], extent[2]]
-
-
-def get_extent(event: Span) -> Span | None:
-    """The event's whole phrase, where a corpus marks it."""
-    row = _own(event, _EXTENT)
-    return _locate(event.doc, event.start_char + row[0], row[1]) if row else None
 
 
 End = tuple[Place, str]
@@ -208,16 +234,17 @@ def _set_links(doc: Doc, links: Iterable[CausalLink]) -> None:
     store_links(doc, rows)
 
 
-def origins(doc: Doc) -> dict[str, str]:
-    """Which keys of the record format a "model" wrote, and which were "given" to the pipeline."""
-    return doc.user_data.get(("._.", _ORIGINS, 0, 0), {})
+def predicted_keys(doc: Doc) -> Sequence[str]:
+    """The keys of the record format that a model wrote."""
+    return doc.user_data.get(("._.", _PREDICTED, 0, 0), ())
 
 
-def set_origin(doc: Doc, key: str, origin: str) -> None:
-    doc.user_data["._.", _ORIGINS, 0, 0] = {**origins(doc), key: origin}
+def mark_predicted(doc: Doc, key: str) -> None:
+    if key not in (keys := predicted_keys(doc)):
+        doc.user_data["._.", _PREDICTED, 0, 0] = [*keys, key]
 
 
-for _name in (_TYPES, _ARGUMENTS, _EXTENT, _LINKS, _ORIGINS):
+for _name in (_TYPES, _ARGUMENTS, _EXTENT, _LINKS, _PREDICTED):
     Span.set_extension(_name, default=None, force=True)
 Span.set_extension("event_types", getter=_get_types, setter=_set_types, force=True)
 Span.set_extension("event_arguments", getter=_get_arguments, setter=_set_arguments, force=True)

@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
-import numpy
-from spacy.attrs import ORTH, SENT_START
+from spacy.attrs import ORTH
 from spacy.language import Language
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
+
+from .tokens import set_sentence_starts
 
 SPLITTER = "sentence_splitter"
 
@@ -27,16 +28,14 @@ def split_sentences(doc: Doc) -> Doc:
         return doc
     words = doc.to_array(ORTH).tolist()
     strings = doc.vocab.strings
-    starts = numpy.full(len(doc), -1, dtype="int64")
-    starts[0] = 1
-    last = 0
+    starts = [0]
     marks = {word for word in set(words) if _may_end_sentence(strings[word])}
     for i in [i for i, word in enumerate(words) if word in marks]:
-        start = _next_sentence(doc, i, last) if i > last else None
+        start = _next_sentence(doc, i, starts[-1]) if i > starts[-1] else None
         if start is not None:
-            starts[start] = 1
-            last = start
-    return doc.from_array([SENT_START], starts.view("uint64"))
+            starts.append(start)
+    set_sentence_starts(doc, starts)
+    return doc
 
 
 @lru_cache(maxsize=2**16)
@@ -72,4 +71,6 @@ def _is_headline(doc: Doc, start: int, end: int) -> bool:
     """Whether a line stands alone, as against being wrapped in the middle of a sentence."""
     whole_line = start == 0 or doc[start - 1].is_space
     last = doc[end - 1]
-    return whole_line and end - start <= _LONGEST_HEADLINE and not (last.is_stop or last.text == ",")
+    return (
+        whole_line and end - start <= _LONGEST_HEADLINE and not (last.is_stop or last.text == ",")
+    )

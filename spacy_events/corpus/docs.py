@@ -15,7 +15,7 @@ from spacy.util import filter_spans
 
 from .. import annotations
 from ..annotations import EVENTS, Place
-from ..tokens import sentence_bounds, set_sentence_starts
+from ..tokens import set_sentence_starts
 from .records import Record, causal_links, document_labels, sentence_labels
 
 _SOURCE = ("._.", "_events_record", None, None)
@@ -25,8 +25,8 @@ Offsets = tuple[int, int]
 
 
 def record_to_doc(record: Record, nlp: Language) -> Doc:
-    """A Doc with all of a record's annotations. Tokens are cut wherever one starts or ends."""
-    doc = _tokenize(record, nlp)
+    """A Doc with all of a record's annotations."""
+    doc = tokenize(record, nlp)
     text = record["text"]
     labels = document_labels(record)
     if labels is not None:
@@ -38,8 +38,8 @@ def record_to_doc(record: Record, nlp: Language) -> Doc:
         sentence = sentences[start, end]
         evidence = {k: _place(text, *at) for k, at in (sentence.get("evidence") or {}).items()}
         types = [(k, _score(sentence, k), evidence.get(k)) for k in dict.fromkeys(labels)]
-        annotations.store_types(doc, start, end, types)
-    add_entities(doc, record)
+        annotations.store_types(doc, *_stripped(text, start, end), types)
+    _add_entities(doc, record)
     add_events(doc, record)
     if record.get("links") is not None:
         ends = {
@@ -51,8 +51,12 @@ def record_to_doc(record: Record, nlp: Language) -> Doc:
             for link in causal_links(record)
         ]
         annotations.store_links(doc, links)
-    doc.user_data[_SOURCE] = json.dumps({**record, "text": None})
+    attach_record(doc, record)
     return doc
+
+
+def attach_record(doc: Doc, record: Record) -> None:
+    doc.user_data[_SOURCE] = json.dumps({**record, "text": None})
 
 
 def add_sentences(doc: Doc, record: Record) -> None:
@@ -67,7 +71,7 @@ def add_sentences(doc: Doc, record: Record) -> None:
         set_sentence_starts(doc, starts)
 
 
-def add_entities(doc: Doc, record: Record) -> None:
+def _add_entities(doc: Doc, record: Record) -> None:
     """Give a Doc the record's entities; of two that overlap, the longer."""
     if record.get("entities") is not None:
         spans = [_span(doc, *_offsets(e), e.get("label") or "ENTITY") for e in record["entities"]]
@@ -94,9 +98,12 @@ def add_events(doc: Doc, record: Record, key: str = EVENTS) -> None:
         annotations.store_arguments(doc, trigger, rows)
 
 
-def _tokenize(record: Record, nlp: Language) -> Doc:
+def tokenize(record: Record, nlp: Language) -> Doc:
+    """The record's tokens, or else the pipeline's, cut wherever an annotation starts or ends."""
     text = record["text"]
-    cuts = {cut for offsets in _annotated_offsets(record) for cut in offsets}
+    starts = {start for start, _ in _annotated_offsets(record)}
+    ends = {end for _, end in _annotated_offsets(record)}
+    cuts = starts | ends
     if record.get("tokens"):
         tokens = [tuple(token) for token in record["tokens"]]
     else:
@@ -104,8 +111,8 @@ def _tokenize(record: Record, nlp: Language) -> Doc:
         if not cuts:
             return doc
         tokens = [(token.idx, token.idx + len(token)) for token in doc]
-    ends = {end for _, end in _annotated_offsets(record)}
-    starts = {start for start, _ in _annotated_offsets(record)}
+        if starts <= {start for start, _ in tokens} and ends <= {end for _, end in tokens}:
+            return doc
     words: list[str] = []
     spaces: list[bool] = []
     for start, end in pairwise(sorted({0, len(text), *cuts, *(at for t in tokens for at in t)})):
@@ -132,6 +139,13 @@ def _offsets(item: Record) -> Offsets:
     return item["start"], item["end"]
 
 
+def _stripped(text: str, start: int, end: int) -> Offsets:
+    piece = text[start:end]
+    if piece.isspace():
+        return start, end
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
 def _place(text: str, start: int, end: int) -> Place:
     return start, end, text[start:end]
 
@@ -156,7 +170,7 @@ def doc_to_record(doc: Doc) -> Record:
     """A Doc's annotations as a record, whether a model, a person's code or a record set them."""
     source = json.loads(doc.user_data.get(_SOURCE) or "{}")
     record = {**source, "text": doc.text}
-    predicted = [key for key, origin in annotations.origins(doc).items() if origin == "model"]
+    predicted = list(annotations.predicted_keys(doc))
     _write_events(record, doc)
     _write_links(record, doc, scored="links" in predicted)
     _write_types(record, doc, from_record=bool(source), scored="labels" in predicted)
@@ -240,13 +254,14 @@ def _write_links(record: Record, doc: Doc, *, scored: bool) -> None:
 
 def _write_types(record: Record, doc: Doc, *, from_record: bool, scored: bool) -> None:
     types = annotations.stored_types(doc)
-    before = {(start, end): set(labels) for start, end, labels in sentence_labels(record)}
-    sentences = {_offsets(sentence): sentence for sentence in record.get("sentences") or ()}
+    text = record["text"]
+    before = {_stripped(text, s, e): set(labels) for s, e, labels in sentence_labels(record)}
+    sentences = {_stripped(text, *_offsets(s)): s for s in record.get("sentences") or ()}
     if scored or not sentences:
         own = sorted(types)
-        if not from_record and not types and len(doc) > 1 and doc.has_annotation("SENT_START"):
-            spans = [doc[start:end] for start, end in sentence_bounds(doc).tolist()]
-            own = [(span.start_char, span.end_char) for span in spans]
+        if not (from_record or scored) and len(doc) > 1 and doc.has_annotation("SENT_START"):
+            spans = map(annotations.without_spaces, doc.sents)
+            own = [(span.start_char, span.end_char) for span in spans if not span[0].is_space]
         if own or scored:
             sentences = {at: sentences.get(at, {"start": at[0], "end": at[1]}) for at in own}
             record["sentences"] = list(sentences.values())
@@ -265,6 +280,8 @@ def _write_types(record: Record, doc: Doc, *, from_record: bool, scored: bool) -
         record["scores"] = {k: round(doc.cats.get(k, 1.0), 4) for k in record["labels"]}
     elif doc.cats:
         given = document_labels(record) if from_record else None
-        labels = [k for k, score in doc.cats.items() if score >= 0.5 or 0 < score == _score(record, k)]
+        labels = [
+            k for k, score in doc.cats.items() if score >= 0.5 or 0 < score == _score(record, k)
+        ]
         if given is None or set(labels) != set(given):
             record["labels"], record["label_set"] = labels, list(doc.cats)

@@ -42,9 +42,9 @@ def write_output(
             raise InputError(f"There are no reports to write to {path}. Check the input.")
         records = chain([first], records)
         if ending == ".csv":
-            write_csv(reports(records), draft, rows)
+            write_csv(reports(records), draft, TABLES[rows])
         elif ending == ".xlsx":
-            write_xlsx(reports(records), draft, rows)
+            write_xlsx(reports(records), draft, TABLES[rows])
         elif ending == ".graphml":
             write_graphml(to_graph(records), draft)
         elif ending == ".html":

@@ -9,8 +9,9 @@ Rows = Literal["reports", "types", "links"]
 
 
 class Table(NamedTuple):
-    """Our own columns, their values in each of a report's rows, and whether its text is one."""
+    """A name, our own columns, their values in each of a report's rows, and whether its text is one."""
 
+    name: str
     columns: list[str]
     rows: Callable[[Report], Iterator[list[Any]]]
     has_text: bool = False
@@ -44,9 +45,12 @@ def _link_rows(report: Report) -> Iterator[list[Any]]:
 
 
 TABLES = {
-    "reports": Table(["event_types", "events", "causal_links", "link_count"], _report_rows, True),
-    "types": Table(["type", "score", "evidence", "sentence"], _type_rows),
+    "reports": Table(
+        "reports", ["event_types", "events", "causal_links", "link_count"], _report_rows, True
+    ),
+    "types": Table("types", ["type", "score", "evidence", "sentence"], _type_rows),
     "links": Table(
+        "links",
         ["cause", "cause_type", "effect", "effect_type", "score", "directed"]
         + ["cause_sentence", "effect_sentence"],
         _link_rows,

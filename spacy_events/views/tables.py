@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import InputError
 from .report import Report, visible
-from .rows import TABLES, Rows
+from .rows import Table
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -28,11 +28,11 @@ _EXCEL_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 logger = logging.getLogger(__name__)
 
 
-def write_csv(reports: Iterable[Report], path: Path, rows: Rows) -> None:
+def write_csv(reports: Iterable[Report], path: Path, table: Table) -> None:
     # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        for number, row in enumerate(_grid(reports, rows, path)):
+        for number, row in enumerate(_grid(reports, table, path)):
             writer.writerow(map(_defused, row))
             if number == MAX_ROWS:
                 logger.warning(f"{path.name} has more rows than Excel shows. For Excel, use .xlsx.")
@@ -43,7 +43,7 @@ def _defused(cell: Any) -> Any:
     return f"'{cell}" if is_formula else cell
 
 
-def write_xlsx(reports: Iterable[Report], path: Path, rows: Rows) -> None:
+def write_xlsx(reports: Iterable[Report], path: Path, table: Table) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
@@ -56,7 +56,7 @@ def write_xlsx(reports: Iterable[Report], path: Path, rows: Rows) -> None:
         text.data_type = "s"  # or openpyxl takes "=1+1" for a formula and "#N/A" for an error
         return text
 
-    grid = _grid(reports, rows, path)
+    grid = _grid(reports, table, path)
     header = next(grid)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{path.name}: Excel can't hold {len(header):,} columns. Use .csv.")
@@ -64,7 +64,7 @@ def write_xlsx(reports: Iterable[Report], path: Path, rows: Rows) -> None:
     top = list(islice(grid, min(100, MAX_ROWS - 1)))
     widths = [max(len(str(v or "")) for v in column) for column in zip(header, *top, strict=True)]
     for number in count(1):
-        sheet = book.create_sheet(rows if number == 1 else f"{rows} {number}")
+        sheet = book.create_sheet(table.name if number == 1 else f"{table.name} {number}")
         sheet.freeze_panes = "A2"
         headings = [cell(name) for name in header]
         for i, (heading, width) in enumerate(zip(headings, widths, strict=True), 1):
@@ -75,7 +75,9 @@ def write_xlsx(reports: Iterable[Report], path: Path, rows: Rows) -> None:
             sheet.append([cell(value) for value in row])
         if not (top := list(islice(grid, 1))):
             break
-        logger.warning(f"{path.name}: a sheet is full, so the rows go on in '{rows} {number + 1}'.")
+        logger.warning(
+            f"{path.name}: a sheet is full, so the rows go on in '{table.name} {number + 1}'."
+        )
     book.save(path)
 
 
@@ -84,9 +86,8 @@ def _escaped(text: str) -> str:
     return _EXCEL_ESCAPE.sub("_x005F_", text)
 
 
-def _grid(reports: Iterable[Report], rows: Rows, path: Path) -> Iterator[list[Any]]:
+def _grid(reports: Iterable[Report], table: Table, path: Path) -> Iterator[list[Any]]:
     """The header, then the rows: the user's columns, then ours."""
-    table = TABLES[rows]
     theirs = {"id": 1}  # column name → how many cells its longest value needs
     ours = [1] * len(table.columns)
     with tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as spool:

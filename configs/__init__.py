@@ -1,0 +1,1 @@
+"""The presets: `spacy train` configs, each usable as it is."""

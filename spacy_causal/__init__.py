@@ -1,0 +1,1 @@
+"""Finding events, and which of them caused which."""

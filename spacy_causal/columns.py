@@ -1,0 +1,139 @@
+"""The causality paper's classifier and its baselines, which differ in their columns.
+
+A column maps a padded text [n, length, input_width] and its mask to a state for each word
+[n, length, width] and one vector [n, width].
+"""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from spacy_events.layers import (
+    MASKED,
+    BiRecurrent,
+    Dropout,
+    in_original_order,
+    masked_softmax,
+    neighbours,
+    pad_ranges,
+    similar_lengths,
+    take,
+    windows,
+)
+
+from .pairs import PairBatch
+from .representations import Combination, Representation, Representations, masked_mean
+
+_PAIRS_PER_CHUNK = 512
+
+
+class ConvolutionColumn(nn.Module):
+    """A convolution of width 3 and max pooling."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.filters = nn.Linear(3 * width, width)
+
+    def convolve(self, text: Tensor, mask: Tensor) -> Tensor:
+        padded = nn.functional.pad(text * mask[..., None], (0, 0, 1, 1))
+        stacked = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], 2)
+        return self.filters(stacked).relu()
+
+    def forward(self, text: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.convolve(text, mask)
+        return states, states.masked_fill(~mask[..., None], MASKED).amax(1)
+
+
+class ConvolutionGruColumn(ConvolutionColumn):
+    """The paper's Figure 1: a convolution, a BiGRU, and self-attention."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__(width=width)
+        self.gru = BiRecurrent(nn.GRU, input_width=width, hidden_width=width // 2)
+        self.attention = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1))
+
+    def forward(self, text: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.gru(self.convolve(text, mask), mask)
+        weights = masked_softmax(self.attention(states)[..., 0], mask)
+        return states, (weights[:, None] @ states)[:, 0]
+
+
+class LstmColumn(nn.Module):
+    """A BiLSTM and mean pooling."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.lstm = BiRecurrent(nn.LSTM, input_width=width, hidden_width=width // 2)
+
+    def forward(self, text: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.lstm(text, mask)
+        return states, masked_mean(states, mask)
+
+
+class ColumnClassifier(nn.Module):
+    """One column for each event, with shared weights, and a third for both events' texts joined.
+
+    Either kind may be left out. The columns' vectors and any representations go to one classifier.
+    The context of the gated attention is encoded by a convolution over the whole text, once.
+    [words, input_width] → [pairs, 3].
+    """
+
+    reads_phrases = True
+
+    def __init__(
+        self,
+        *,
+        input_width: int,
+        width: int,
+        event_column: Callable[..., nn.Module] | None,
+        pair_column: Callable[..., nn.Module] | None,
+        representations: Sequence[Representation] = (),
+        combination: Combination = "concatenate",
+    ) -> None:
+        super().__init__()
+        self.dropout = Dropout()
+        self.input = nn.Linear(input_width, width)
+        self.event_column = event_column(width=width) if event_column else None
+        self.pair_column = pair_column(width=width) if pair_column else None
+        features = width * (2 * bool(event_column) + bool(pair_column))
+        self.representations = None
+        if representations:
+            self.context = nn.Linear(3 * width, width)
+            self.representations = Representations(
+                width=width, names=representations, combination=combination
+            )
+            features += self.representations.output_width
+        self.classifier = nn.Sequential(nn.Linear(features, width), nn.ReLU(), nn.Linear(width, 3))
+
+    def forward(self, vectors: Tensor, batch: PairBatch) -> list[Tensor]:
+        words = self.input(self.dropout(vectors))
+        if self.event_column:
+            texts, mask = pad_ranges(words, *batch.texts.T)
+            texts, events = self.event_column(texts, mask)
+        if self.representations:
+            context = self.context(windows(words, neighbours(batch.sentence_of, 1))).tanh()
+            states = self.representations.prepare(context, texts, mask, batch)
+        logits = []
+        chunks = batch.first.split(_PAIRS_PER_CHUNK), batch.second.split(_PAIRS_PER_CHUNK)
+        for first, second in zip(*chunks, strict=True):
+            parts = [take(events, first), take(events, second)] if self.event_column else []
+            if self.pair_column:
+                parts.append(self._read_both(words, batch.texts[first], batch.texts[second]))
+            if self.representations:
+                parts.append(self.representations(states, batch, first, second))
+            logits.append(self.classifier(self.dropout(torch.cat(parts, 1))))
+        return [torch.cat(logits)]
+
+    def _read_both(self, words: Tensor, first: Tensor, second: Tensor) -> Tensor:
+        assert self.pair_column
+        first_length = first[:, 1:] - first[:, :1]
+        lengths = first_length[:, 0] + second[:, 1] - second[:, 0]
+        groups = similar_lengths(lengths, most_cells=2**14)
+        vectors = []
+        for g in groups:
+            steps = torch.arange(int(lengths[g].max()), device=words.device)
+            starts = first[g, :1].where(steps < first_length[g], second[g, :1] - first_length[g])
+            text = take(words, (starts + steps).clamp(max=len(words) - 1))
+            vectors.append(self.pair_column(text, steps < lengths[g, None])[1])
+        return in_original_order(vectors, groups)

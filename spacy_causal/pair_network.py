@@ -1,0 +1,172 @@
+"""The causal classifier of the `fast` and `accurate` presets.
+
+Words are encoded once and events once. A pair costs a few look-ups and two small layers.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from spacy_events.layers import (
+    BiRecurrent,
+    Dropout,
+    in_original_order,
+    pad_ranges,
+    range_means,
+    segment_max,
+    similar_lengths,
+    take,
+)
+
+from .pairs import PairBatch
+from .positions import EVENT_ROWS, PAIR_ROWS
+from .representations import Combination, Representation, Representations
+
+_PAIRS_PER_CHUNK = 4096
+_MOST_GAPS = 8
+
+
+def _positions(rows: int, width: int) -> nn.EmbeddingBag:
+    table = nn.EmbeddingBag(rows, width, mode="sum")
+    nn.init.normal_(table.weight, std=0.1)
+    return table
+
+
+def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
+    """The maximum in each segment, and no less than zero."""
+    return segment_max(values, segments, n).relu()
+
+
+class EventEncoder(nn.Module):
+    """A trigger with the words on either side of it, then a BiLSTM over the Doc's events.
+
+    [words, input_width] → [events, width]
+    """
+
+    def __init__(self, *, input_width: int, width: int) -> None:
+        super().__init__()
+        self.dropout = Dropout()
+        self.input = nn.Linear(3 * input_width, width)
+        self.position = _positions(EVENT_ROWS, width)
+        self.lstm = BiRecurrent(nn.LSTM, input_width=width, hidden_width=width // 2)
+
+    def forward(self, words: Tensor, triggers: Tensor, batch: PairBatch) -> Tensor:
+        stretches = _pool(words, batch.stretch_of, batch.n_stretches)
+        sides = take(stretches, batch.sides).flatten(1)
+        events = self.input(self.dropout(torch.cat([triggers, sides], 1)))
+        events = nn.functional.gelu(events + self.position(batch.event_positions))
+        starts, ends = batch.doc_edges[:-1], batch.doc_edges[1:]
+        states, rows = [], []
+        for group in similar_lengths(ends - starts, most_cells=2**14):
+            padded, mask = pad_ranges(events, starts[group], ends[group])
+            states.append(self.lstm(padded, mask)[mask])
+            rows.append((starts[group, None] + torch.arange(mask.shape[1]).to(starts))[mask])
+        return events + in_original_order(states, rows)
+
+
+class Between(NamedTuple):
+    totals: Tensor
+    """[words + 1, width]: running sums, in double precision so that a batch doesn't change them."""
+    peaks: Tensor
+    """[events, gaps + 1, width]: the maximum from each event up to each of the next few."""
+
+
+class WordsBetween(nn.Module):
+    """The mean of the words between two events and, in one sentence, their maximum too."""
+
+    def __init__(self, *, input_width: int, width: int) -> None:
+        super().__init__()
+        self.input = nn.Linear(input_width, 2 * width)
+
+    def prepare(self, words: Tensor, batch: PairBatch) -> Between:
+        means, peaks = self.input(words).chunk(2, 1)
+        totals = nn.functional.pad(means, (0, 0, 1, 0)).cumsum(0, dtype=torch.float64)
+        n = len(batch.starts)
+        gaps = _pool(peaks, batch.gap_of, n + _MOST_GAPS + 1)
+        running = [torch.zeros_like(gaps[:n])]
+        for k in range(1, _MOST_GAPS + 1):
+            running.append(running[-1].maximum(gaps[k : k + n]))
+        return Between(totals, torch.stack(running, 1))
+
+    def forward(self, between: Between, batch: PairBatch, first: Tensor, second: Tensor) -> Tensor:
+        end = batch.starts[second]
+        start = batch.ends[first].minimum(end)
+        sums = (take(between.totals, end) - take(between.totals, start)).to(between.peaks.dtype)
+        within = batch.sentence_of[batch.starts[first]] == batch.sentence_of[end]
+        gaps = first * (_MOST_GAPS + 1) + (second - first).clamp(max=_MOST_GAPS) * within
+        return sums / (end - start).clamp(min=1)[:, None] + take(between.peaks.flatten(0, 1), gaps)
+
+
+class Rivals(nn.Module):
+    """A second pass, in which a pair sees the strongest of the other pairs that its events are in."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.events = nn.Linear(2 * width, 2 * width)
+        self.pair = nn.Linear(width, width)
+        self.output = nn.Linear(width, 3)
+
+    def forward(self, pairs: Tensor, batch: PairBatch) -> Tensor:
+        n = len(batch.starts)
+        strongest = torch.cat([_pool(pairs, batch.first, n), _pool(pairs, batch.second, n)], 1)
+        as_first, as_second = self.events(strongest).chunk(2, 1)
+        hidden = self.pair(pairs) + take(as_first, batch.first) + take(as_second, batch.second)
+        return self.output(hidden.relu_())
+
+
+class PairScorer(nn.Module):
+    """[words, input_width] → the logits of both passes, each [pairs, 3]."""
+
+    def __init__(
+        self,
+        *,
+        input_width: int,
+        width: int,
+        representations: Sequence[Representation],
+        combination: Combination,
+    ) -> None:
+        super().__init__()
+        self.reads_phrases = bool(representations)
+        self.dropout = Dropout()
+        self.events = EventEncoder(input_width=input_width, width=width)
+        self.as_first = nn.Linear(width, 2 * width)
+        self.as_second = nn.Linear(width, 2 * width)
+        self.product = nn.Linear(width, width)
+        self.position = _positions(PAIR_ROWS, width)
+        self.between = WordsBetween(input_width=input_width, width=width)
+        if representations:
+            self.narrow = nn.Linear(input_width, width // 2)
+            self.representations = Representations(
+                width=width // 2, names=representations, combination=combination
+            )
+            self.widen = nn.Linear(self.representations.output_width, width)
+        self.output = nn.Linear(width, 3)
+        self.rivals = Rivals(width=width)
+        self.output.bias.data[0] = 3.0
+
+    def forward(self, vectors: Tensor, batch: PairBatch) -> list[Tensor]:
+        triggers = range_means(vectors, batch.starts, batch.ends)
+        events = self.dropout(self.events(vectors, triggers, batch))
+        as_first, as_second = self.as_first(events), self.as_second(events)
+        between = self.between.prepare(vectors, batch)
+        if self.reads_phrases:
+            words = self.narrow(vectors)
+            states = self.representations.prepare(words, *pad_ranges(words, *batch.texts.T), batch)
+        chunks = []
+        columns = batch.first, batch.second, batch.pair_positions
+        for first, second, positions in zip(
+            *(c.split(_PAIRS_PER_CHUNK) for c in columns), strict=True
+        ):
+            first_added, first_factor = take(as_first, first).chunk(2, 1)
+            second_added, second_factor = take(as_second, second).chunk(2, 1)
+            hidden = self.product(first_factor * second_factor) + first_added + second_added
+            hidden = hidden + self.position(positions) + self.between(between, batch, first, second)
+            if self.reads_phrases:
+                extra = self.representations(states, batch, first, second)
+                hidden = hidden + self.widen(self.dropout(extra))
+            chunks.append(hidden.relu_())
+        pairs = self.dropout(torch.cat(chunks))
+        logits = self.output(pairs)
+        return [logits, logits + self.rivals(pairs, batch)]

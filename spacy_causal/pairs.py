@@ -1,0 +1,139 @@
+"""A batch of event pairs as a network's input, and the classes that gold data allows for each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy
+
+from spacy_events.annotations import argument_offsets
+from spacy_events.corpus.records import Record
+from spacy_events.scoring import GoldLinks
+from spacy_events.tokens import Ints
+
+from .candidates import Events, range_keys
+from .positions import Mentions, event_positions, pair_positions, stretches
+
+NO_LINK, FORWARD, BACKWARD = range(3)
+"""The classes of a pair: not causal, the first causes the second, the second causes the first."""
+
+_ROLES = ("subject", "object")
+_LONGEST_TEXT = 32
+
+
+class Phrases(NamedTuple):
+    """[events, 2] ranges of words. A missing subject or object is an empty range."""
+
+    texts: Ints
+    subjects: Ints
+    objects: Ints
+
+
+class PairBatch(NamedTuple):
+    sentence_of: Any
+    """[words]"""
+    gap_of: Any
+    """[words]: how many events start at or before the word."""
+    stretch_of: Any
+    """[words]: see `stretches`, which also gives `sides`."""
+    n_stretches: int
+    sides: Any
+    starts: Any
+    """[events]"""
+    ends: Any
+    event_positions: Any
+    doc_edges: Any
+    """The first event of each Doc that has any, then the number of events."""
+    first: Any
+    """[pairs]"""
+    second: Any
+    pair_positions: Any
+    texts: Any = None
+    """[events, 2], like the next two: see `Phrases`."""
+    subjects: Any = None
+    objects: Any = None
+
+
+def make_batch(events: Events, pairs: Ints, phrases: Phrases | None) -> PairBatch:
+    words, starts, ends = events[:3]
+    first, second = pairs.T.copy()
+    mentions = Mentions(events)
+    stretch_of, sides = stretches(events)
+    return PairBatch(
+        words.sentence_of,
+        numpy.bincount(starts, minlength=len(words)).cumsum(),
+        stretch_of,
+        int(stretch_of[-1]) + 2,
+        sides,
+        starts,
+        ends,
+        event_positions(events, mentions),
+        numpy.diff(events.docs, prepend=-1, append=-1).nonzero()[0],
+        first,
+        second,
+        pair_positions(events, mentions, first, second),
+        *(phrases or ()),
+    )
+
+
+def find_phrases(events: Events, sources: Sequence[Any]) -> Phrases:
+    """An event's text is its extent, or else its trigger and arguments with the words between.
+
+    `sources` has, for each Doc of the batch, the Doc that holds its events' arguments.
+    """
+    triggers = numpy.stack([events.starts, events.ends], axis=1)
+    texts = triggers.copy()
+    roles = {role: triggers[:, [0, 0]] for role in _ROLES}
+    for i, (doc, mention) in enumerate(zip(events.docs.tolist(), events.mentions, strict=True)):
+        rows = argument_offsets(sources[doc], *mention[:2])
+        if not rows:
+            continue
+        ranges = events.words.align(doc, [row[1:] for row in rows])
+        for (role, _, _), found in reversed(list(zip(rows, ranges, strict=True))):
+            if role.lower() in roles:
+                roles[role.lower()][i] = found
+        ranges = ranges[-1:] if rows[-1][0] == "" else ranges
+        texts[i] = min(texts[i, 0], ranges.min()), max(texts[i, 1], ranges.max())
+    # A long text is cut down to the words around its trigger.
+    earliest = numpy.minimum(events.starts - _LONGEST_TEXT // 2, texts[:, 1] - _LONGEST_TEXT)
+    texts[:, 0] = numpy.maximum(texts[:, 0], earliest)
+    texts[:, 1] = numpy.minimum(texts[:, 1], texts[:, 0] + _LONGEST_TEXT)
+    return Phrases(texts, *roles.values())
+
+
+def allowed_classes(events: Events, pairs: Ints, records: Sequence[Record]) -> Any:
+    """[pairs, 3]: which classes agree with the gold data. All three where it says nothing.
+
+    A predicted event that matches no gold one has no links inside `events_cover`. Outside it, or
+    if it overlaps a gold event and so may be that event, its pairs are not judged.
+    """
+    words = events.words
+    event_keys = range_keys(numpy.stack([events.starts, events.ends], axis=1))
+    number = {key: i for i, key in enumerate(event_keys.tolist())}
+    judged = numpy.zeros(len(event_keys), dtype=bool)
+    linked: dict[int, set[int]] = {}
+    edges = events.docs.searchsorted(numpy.arange(len(records) + 1)).tolist()
+    for doc, record in enumerate(records):
+        if record.get("links") is None or edges[doc] == edges[doc + 1]:
+            continue
+        gold = GoldLinks(record)
+        offsets = [(event["start"], event["end"]) for event in record.get("events") or ()]
+        ranges = words.align(doc, offsets)
+        at = dict(zip(offsets, map(number.get, range_keys(ranges).tolist()), strict=True))
+        matched = set(at.values())
+        for i in range(edges[doc], edges[doc + 1]):
+            judged[i] = i in matched or (
+                gold.judges(events.mentions[i][:2])
+                and not ((ranges[:, 0] < events.ends[i]) & (events.starts[i] < ranges[:, 1])).any()
+            )
+        for (cause, effect), directed in gold.links.items():
+            source, target = at[cause], at[effect]
+            if source is not None and target is not None:
+                way = FORWARD if source < target else BACKWARD
+                key = (min(source, target) << 32) + max(source, target)
+                linked.setdefault(key, set()).update([way] if directed else [FORWARD, BACKWARD])
+    allowed = numpy.ones((len(pairs), 3), dtype=bool)
+    allowed[judged[pairs].all(axis=1), FORWARD:] = False
+    pair_keys = range_keys(pairs)
+    for i in numpy.isin(pair_keys, list(linked)).nonzero()[0].tolist():
+        allowed[i] = [way in linked[pair_keys[i]] for way in range(3)]
+    return allowed

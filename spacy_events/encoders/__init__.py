@@ -1,0 +1,1 @@
+"""Encoders: models from Docs to one vector for each token."""

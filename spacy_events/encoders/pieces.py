@@ -1,0 +1,157 @@
+"""A word's vector from the pretrained embeddings of its word pieces."""
+
+import struct
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy
+import torch
+from spacy.strings import StringStore
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from ..errors import InputError
+from ..tokens import Words
+
+_STEP = 1 / 20
+"""The table holds whole numbers up to 127 of these, so that it is saved in a byte a value."""
+_MOST_PIECES = 6
+_LONGEST_WORD = 60
+_STEM_LENGTH = 5
+_MOST_CACHED = 200_000
+_MOST_TUNED = 30_000
+_ENTRY = numpy.dtype([("row", "<i4"), ("weight", "<f4")])
+
+
+class Pieces(NamedTuple):
+    rows: Any
+    """[pieces]"""
+    weights: Any
+    """[pieces]"""
+    offsets: Any
+    """[words]: each word's first piece."""
+    sentence_of: Any
+    """[words]"""
+
+
+@lru_cache(maxsize=2)
+def read_pretrained(name: str, width: int) -> tuple[str, Tensor]:
+    """A hub model's or folder's tokenizer, and its embeddings cut to `width` by PCA."""
+    from transformers import AutoModel, AutoTokenizer  # slow to import, and only training needs it
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+        table = AutoModel.from_pretrained(name).get_input_embeddings().weight.detach().float()
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Can't read the pretrained model {name!r}: {error}\nGive the name of a model on the "
+            "Hugging Face hub, or a folder that holds one, with --pretrained or paths.pretrained."
+        ) from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    table = nn.functional.normalize(table - table.mean(0), dim=1)
+    axes = torch.linalg.eigh(table.T @ table).eigenvectors.flip(1)[:, :width]
+    table = table @ axes
+    table = (table / table.std() / _STEP).round().clamp(-127, 127)
+    return tokenizer.to_str(), nn.functional.pad(table, (0, width - table.shape[1]))
+
+
+def _traits(word: str) -> tuple[str, ...]:
+    """What has a learned row beside a word's pieces: its stem, and its capital letter."""
+    stem = word[:_STEM_LENGTH].lower()
+    return (stem, " capital") if word[:1].isupper() else (stem,)
+
+
+class PieceEmbedding(nn.Module):
+    """The mean of a word's pieces, plus a row for each of its traits: [words] → [words, width].
+
+    The pretrained table is frozen. Training learns a shift for the rows that the corpus uses, which
+    keeps the optimizer's work small.
+    """
+
+    table: Tensor
+    slots: Tensor
+
+    def __init__(
+        self,
+        *,
+        tokenizer: str,
+        traits: Sequence[str],
+        n_pieces: int,
+        n_tuned: int,
+        table_width: int,
+    ) -> None:
+        super().__init__()
+        self.tokenizer = Tokenizer.from_str(tokenizer)
+        self.traits = {trait: n_pieces + i for i, trait in enumerate(traits)}
+        n_rows = n_pieces + len(traits)
+        self.register_buffer("table", torch.zeros(n_rows, table_width))
+        self.register_buffer("slots", torch.zeros(n_rows, dtype=torch.int32))
+        self.shifts = nn.Parameter(torch.zeros(n_tuned + 1, table_width)) if n_tuned else None
+        self._entries: dict[int, bytes] = {}
+
+    def entries(self, word: str) -> list[tuple[int, float]]:
+        """The rows that make a word, and their weights."""
+        word = word[:_LONGEST_WORD]
+        pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids[:_MOST_PIECES]
+        rows = [(piece, 1 / len(pieces)) for piece in pieces]
+        return rows + [(self.traits[t], 1.0) for t in _traits(word) if t in self.traits]
+
+    def features(self, words: Words) -> Pieces:
+        if len(self._entries) > _MOST_CACHED:
+            self._entries = {}
+        cache, orths = self._entries, words.orths.tolist()
+        strings = words.docs[0].vocab.strings
+        for orth in set(orths).difference(cache):
+            cache[orth] = b"".join(struct.pack("<if", *e) for e in self.entries(strings[orth]))
+        packed = list(map(cache.__getitem__, orths))
+        sizes = numpy.fromiter(map(len, packed), "int32", len(packed)) // _ENTRY.itemsize
+        entries = numpy.frombuffer(b"".join(packed), _ENTRY)
+        offsets = sizes.cumsum(dtype="int32") - sizes
+        return Pieces(entries["row"].copy(), entries["weight"].copy(), offsets, words.sentence_of)
+
+    def forward(self, pieces: Pieces) -> Tensor:
+        rows, weights, offsets, _ = pieces
+        bag = nn.functional.embedding_bag
+        vectors = bag(rows, self.table, offsets, mode="sum", per_sample_weights=weights * _STEP)
+        if self.shifts is None:
+            return vectors
+        slots = self.slots[rows]
+        weights = weights * (slots > 0)
+        return vectors + bag(slots, self.shifts, offsets, mode="sum", per_sample_weights=weights)
+
+    def fill(self, table: Tensor, counts: Counter[str]) -> None:
+        """Take the pretrained table, and give a shift to the rows that the corpus uses most."""
+        self.table[: len(table)] = table
+        if self.shifts is not None:
+            rows = commonest_rows(self, counts)[: len(self.shifts) - 1]
+            self.slots[rows] = torch.arange(1, len(rows) + 1).to(self.slots)
+
+    def folded(self) -> Tensor:
+        """The table with the learned shifts in it, rounded as it is saved."""
+        if self.shifts is None:
+            return self.table
+        return (self.table + self.shifts.detach()[self.slots] / _STEP).round().clamp(-127, 127)
+
+
+def count_words(orths: Iterable[int], strings: StringStore) -> Counter[str]:
+    return Counter({strings[orth]: n for orth, n in Counter(orths).items()})
+
+
+def commonest_traits(counts: Counter[str]) -> list[str]:
+    """The traits that several of a corpus's words share, or that it uses more than once."""
+    traits: Counter[str] = Counter()
+    for word, n in counts.items():
+        for trait in _traits(word):
+            traits[trait] += n
+    return [trait for trait, n in traits.most_common(_MOST_TUNED // 2) if n > 1]
+
+
+def commonest_rows(embedding: PieceEmbedding, counts: Counter[str]) -> list[int]:
+    rows: Counter[int] = Counter()
+    for word, n in counts.items():
+        for row, _ in embedding.entries(word):
+            rows[row] += n
+    return [row for row, _ in rows.most_common(_MOST_TUNED)]

@@ -1,0 +1,112 @@
+"""The `fast` preset's encoders: small, unpadded networks over pretrained word pieces."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from spacy import registry
+from spacy.tokens import Doc
+from torch import Tensor, nn
+
+from ..adapter import Encoder, shim_of, wrap_encoder
+from ..languages import PRETRAINED
+from ..layers import Dropout, WindowLayers, drop, neighbours, segment_mean, take, windows
+from ..tokens import Words
+from .pieces import (
+    PieceEmbedding,
+    Pieces,
+    commonest_rows,
+    commonest_traits,
+    count_words,
+    read_pretrained,
+)
+
+_ENGLISH = PRETRAINED["en"].fast
+
+
+class GatedWindow(nn.Module):
+    """Each word's vector, plus a gated convolution that sees its neighbours and its sentence.
+
+    It starts as the identity, so that words and concepts begin in the same space.
+    """
+
+    def __init__(self, *, table_width: int, **embedding: Any) -> None:
+        super().__init__()
+        self.width = width = table_width
+        self.embed = PieceEmbedding(table_width=table_width, **embedding)
+        self.dropout = Dropout(1.5)
+        self.window = nn.Linear(3 * width, 2 * width)
+        self.sentence = nn.Linear(width, 2 * width, bias=False)
+        for values in self.window.weight[:width], self.window.bias, self.sentence.weight:
+            values.detach().zero_()
+
+    def forward(self, pieces: Pieces) -> Tensor:
+        words, sentence_of = self.dropout(self.embed(pieces)), pieces.sentence_of
+        sentences = take(self.sentence(segment_mean(words, sentence_of)), sentence_of)
+        mixed = self.window(windows(words, neighbours(sentence_of, 1))).add_(sentences)
+        return words + nn.functional.glu(mixed)
+
+
+class PieceCNN(nn.Module):
+    """A stack of dilated residual convolutions."""
+
+    def __init__(
+        self, *, width: int, dilations: Sequence[int], word_dropout: float, **embedding: Any
+    ) -> None:
+        super().__init__()
+        self.width = width
+        self.word_dropout = word_dropout
+        self.embed = PieceEmbedding(**embedding)
+        self.dropout = Dropout()
+        self.input = nn.Linear(embedding["table_width"], width)
+        self.layers = WindowLayers(width=width, dilations=dilations)
+
+    def forward(self, pieces: Pieces) -> Tensor:
+        words = self.embed(pieces)
+        if self.training:
+            words = drop(words, self.word_dropout, (len(words), 1))
+        return self.layers(self.input(self.dropout(words)), pieces.sentence_of)
+
+
+def _features(module: Any, words: Words) -> Pieces:
+    return module.embed.features(words)
+
+
+def _init(
+    model: Encoder, X: list[Doc], Y: None = None, *, pretrained: str, width: int, traits: bool
+) -> None:
+    tokenizer, table = read_pretrained(str(pretrained), width)
+    counts = count_words(Words(X).orths.tolist(), X[0].vocab.strings)
+    shapes: dict[str, Any] = {
+        "tokenizer": tokenizer,
+        "traits": commonest_traits(counts) if traits else [],
+        "n_pieces": len(table),
+        "table_width": width,
+    }
+    n_tuned = len(commonest_rows(PieceEmbedding(n_tuned=0, **shapes), counts))
+    module = shim_of(model).create(n_tuned=n_tuned, **shapes)
+    module.embed.fill(table, counts)
+    model.set_dim("nO", module.width, force=True)
+
+
+def _wrap(name: str, build: Callable[..., nn.Module], **settings: Any) -> Encoder:
+    return wrap_encoder(name, build, features=_features, init=partial(_init, **settings))
+
+
+@registry.architectures("spacy_events.GatedWindow.v1")
+def build_gated_window(pretrained: str = _ENGLISH, width: int = 128) -> Encoder:
+    """THEED's encoder. `pretrained` is read once, when training starts."""
+    return _wrap("gated_window", GatedWindow, pretrained=pretrained, width=width, traits=True)
+
+
+@registry.architectures("spacy_events.PieceCNN.v1")
+def build_piece_cnn(
+    pretrained: str = _ENGLISH,
+    width: int = 96,
+    dilations: Sequence[int] = (1, 2, 1),
+    table_width: int = 128,
+    word_dropout: float = 0.1,
+) -> Encoder:
+    """The encoder of `event_finder` and `causal`. `pretrained` is read when training starts."""
+    build = partial(PieceCNN, width=width, dilations=dilations, word_dropout=word_dropout)
+    return _wrap("piece_cnn", build, pretrained=pretrained, width=table_width, traits=False)

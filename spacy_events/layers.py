@@ -1,0 +1,161 @@
+"""Tensor operations on ragged batches, shared by the networks."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+MASKED = -1e4
+"""A logit that softmax turns to zero, and that half precision can hold."""
+
+
+def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """Slices of [n, width] as [ranges, longest, width] with zero padding, and their mask."""
+    index = starts[:, None] + torch.arange(int((ends - starts).max()), device=starts.device)
+    mask = index < ends[:, None]
+    return take(values, index.clamp(max=len(values) - 1)) * mask[..., None], mask
+
+
+def take(values: Tensor, index: Tensor) -> Tensor:
+    """`values[index]`, by a route that is several times faster to differentiate on a CPU."""
+    return values.index_select(0, index.reshape(-1)).view(*index.shape, *values.shape[1:])
+
+
+def masked_softmax(logits: Tensor, mask: Tensor, dim: int = -1) -> Tensor:
+    return logits.masked_fill(~mask, MASKED).softmax(dim)
+
+
+def range_means(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """[ranges, width]: the mean of each slice of [n, width], and zeros for an empty one."""
+    lengths = (ends - starts).clamp(min=0)
+    offsets = lengths.cumsum(0) - lengths
+    index = (starts - offsets).repeat_interleave(lengths)
+    index += torch.arange(len(index), device=index.device)
+    return nn.functional.embedding_bag(index, values, offsets, mode="mean")
+
+
+def segment_sum(values: Tensor, segments: Tensor, n: int) -> Tensor:
+    """[n, ...]: the sum of the rows in each segment."""
+    return values.new_zeros(n, *values.shape[1:]).index_add_(0, segments, values)
+
+
+def segment_mean(values: Tensor, segments: Tensor) -> Tensor:
+    """[segments, width]: the mean of the rows in each segment. None of them is empty."""
+    sizes = segments.bincount()
+    return segment_sum(values, segments, len(sizes)) / sizes[:, None]
+
+
+def segment_max(values: Tensor, segments: Tensor, n: int) -> Tensor:
+    """[n, width]: the largest of the rows in each segment; MASKED for an empty one."""
+    index = segments[:, None].expand_as(values)
+    return values.new_full((n, values.shape[1]), MASKED).scatter_reduce_(0, index, values, "amax")
+
+
+def segment_logsumexp(values: Tensor, segments: Tensor, n: int) -> Tensor:
+    """[n, width]: a soft maximum of the rows in each segment."""
+    highest = segment_max(values.detach(), segments, n)
+    total = segment_sum((values - take(highest, segments)).exp(), segments, n)
+    return highest + total.clamp(min=1e-20).log()
+
+
+def neighbours(segments: Tensor, distance: int) -> Tensor:
+    """[n, 3]: the row `distance` before, the row itself and the row after; n outside its segment."""
+    n = len(segments)
+    rows = torch.arange(n, device=segments.device)[:, None]
+    index = rows + torch.arange(-distance, distance + 1, distance, device=segments.device)
+    padded = nn.functional.pad(segments, (distance, distance), value=-1)
+    return index.masked_fill_(
+        padded.unfold(0, 2 * distance + 1, 1)[:, ::distance] != segments[:, None], n
+    )
+
+
+def windows(values: Tensor, index: Tensor) -> Tensor:
+    """[n, 3 * width]: each row between its `neighbours`, with zeros for those that are missing."""
+    return take(nn.functional.pad(values, (0, 0, 0, 1)), index).flatten(1)
+
+
+def drop(values: Tensor, rate: float, shape: tuple[int, ...] | None = None) -> Tensor:
+    """Dropout, with a mask that is drawn several times faster than torch's own on a CPU."""
+    if not rate:
+        return values
+    mask = torch.rand(shape or values.shape, device=values.device).ge_(rate)
+    return values * mask.div_(1 - rate)
+
+
+class Dropout(nn.Module):
+    """Drops values at the rate of `[training] dropout`, which the shim sets, times `scale`."""
+
+    rate = 0.0
+
+    def __init__(self, scale: float = 1.0) -> None:
+        super().__init__()
+        self.scale = scale
+
+    def forward(self, values: Tensor) -> Tensor:
+        return drop(values, min(self.rate * self.scale, 0.9)) if self.training else values
+
+
+class WindowLayers(nn.Module):
+    """Residual convolutions of width 3 within sentences, with no padding: [words, width] → same."""
+
+    def __init__(self, *, width: int, dilations: Sequence[int]) -> None:
+        super().__init__()
+        self.dilations = dilations
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in dilations)
+        self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations)
+        self.dropout = Dropout()
+
+    def forward(self, words: Tensor, sentence_of: Tensor) -> Tensor:
+        index = {distance: neighbours(sentence_of, distance) for distance in set(self.dilations)}
+        for distance, norm, layer in zip(self.dilations, self.norms, self.layers, strict=True):
+            words = words + self.dropout(layer(windows(norm(words), index[distance])).relu_())
+        return words
+
+
+class BiRecurrent(nn.Module):
+    """A recurrent layer in each direction over padded sequences, neither reading any padding.
+
+    Reversing each sequence within its own length lets both run unpacked, which is the fast path
+    on a CPU. [n, length, input_width] → [n, length, 2 * hidden_width], zero where padded.
+    """
+
+    def __init__(self, cell: type[nn.LSTM | nn.GRU], *, input_width: int, hidden_width: int):
+        super().__init__()
+        self.forwards = cell(input_width, hidden_width, batch_first=True)
+        self.backwards = cell(input_width, hidden_width, batch_first=True)
+
+    def forward(self, padded: Tensor, mask: Tensor) -> Tensor:
+        n, length = mask.shape
+        steps = torch.arange(length, device=mask.device)
+        reverse = torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps)
+        reverse = reverse + length * torch.arange(n, device=mask.device)[:, None]
+        ahead = self.forwards(padded)[0]
+        behind = self.backwards(take(padded.flatten(0, 1), reverse))[0]
+        return torch.cat([ahead, take(behind.flatten(0, 1), reverse)], -1) * mask[..., None]
+
+
+def similar_lengths(lengths: Tensor, most_cells: int) -> list[Tensor]:
+    """Indices in groups that pad to at most `most_cells`, or hold one sequence, and waste little."""
+    ordered, order = lengths.sort(descending=True)
+    sizes, listed = [], ordered.tolist()
+    at = 0
+    while at < len(listed):
+        longest, size = listed[at], 1
+        while (
+            at + size < len(listed)
+            and (size + 1) * longest <= most_cells
+            and (size < 32 or 3 * listed[at + size] > 2 * longest)
+        ):
+            size += 1
+        sizes.append(size)
+        at += size
+    return list(order.split(sizes))
+
+
+def in_original_order(parts: list[Tensor], groups: list[Tensor]) -> Tensor:
+    """Undo `similar_lengths` on the results of its groups."""
+    return (
+        parts[0][groups[0].argsort()]
+        if len(parts) == 1
+        else take(torch.cat(parts), torch.cat(groups).argsort())
+    )

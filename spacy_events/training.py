@@ -1,0 +1,168 @@
+"""From annotated files to a trained pipeline, through spaCy's own training loop."""
+
+import logging
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import loop
+from spacy.training.initialize import init_nlp
+from spacy.util import is_package, load_config_from_str
+from thinc.api import Config, ConfigValidationError
+
+from .config import annotated_components, make_config, read_preset
+from .corpus.check import Report, check
+from .corpus.convert import write_records
+from .corpus.reading import OnInvalid, Paths, ReadOptions, read_records
+from .corpus.records import Record
+from .errors import InputError
+from .evaluation import score_pipeline
+from .files import publish
+from .pipelines import load_pipeline, use_device
+
+logger = logging.getLogger("spacy_events")
+
+BEST = loop.DIR_MODEL_BEST
+
+_DEV_SHARE = 0.2
+_MOST_DEV_RECORDS = 3000
+
+
+def train(
+    inputs: Paths,
+    output: str | Path,
+    *,
+    dev: Paths = (),
+    options: ReadOptions | None = None,
+    on_invalid: OnInvalid = None,
+    gpu_id: int = -1,
+    overwrite: bool = False,
+    overrides: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Train to `output/model-best`, and return its scores on dev.
+
+    `settings` go to `make_config`, and `overrides` are dotted keys of the config. The config and
+    the data as it was split are left in `output`. Ctrl-C ends training and keeps the best so far.
+    """
+    output, overrides = Path(output), dict(overrides or {})
+    if output.is_file() or ((output / BEST).exists() and not overwrite):
+        raise InputError(
+            f"{output} is a file. Name a folder with -o."
+            if output.is_file()
+            else f"{output} already holds a model. Choose another folder, or add --overwrite."
+        )
+    use_device(gpu_id)
+    records, dev_records = (
+        list(
+            read_records(
+                paths, options or ReadOptions(), on_invalid=on_invalid, fill_label_set=True
+            )
+        )
+        for paths in (inputs, dev)
+    )
+    if dev and not dev_records:
+        raise InputError("The dev data has no records. Leave out --dev to hold out a share.")
+    config = make_config(records, **settings)
+    if not dev:
+        records, dev_records = hold_out(records, seed=overrides.get("system.seed", 0))
+        logger.warning("Holding out %d records as dev data.", len(dev_records))
+    for warning in check_records(
+        records, dev_records, lang=config["nlp"]["lang"], config=config
+    ).warnings:
+        logger.warning("Warning: %s", warning)
+    if gpu_id >= 0 and "transformer" in config["components"]:
+        config["components"]["transformer"]["model"]["mixed_precision"] = True
+    config = with_overrides(config, overrides)
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output, prefix=".unfinished-") as folder:
+        staging = Path(folder)
+        for name, split in ("train", records), ("dev", dev_records):
+            config["paths"][name] = str(staging / f"{name}.jsonl")
+            write_records(split, config["paths"][name])
+        nlp = run(config, staging, gpu_id=gpu_id)
+        for name in "train", "dev":
+            config["paths"][name] = str(output / f"{name}.jsonl")
+        config.to_disk(staging / "config.cfg", interpolate=False)
+        publish(nlp.path, output / BEST)  # type: ignore[arg-type]
+        publish(staging / "config.cfg", output / "config.cfg")
+        given = {Path(path).resolve() for path in (*inputs, *dev)}
+        for name in "train.jsonl", "dev.jsonl":
+            if (output / name).resolve() not in given:
+                publish(staging / name, output / name)
+    gold_events = config["corpora"]["dev"]["gold_events"]
+    return score_pipeline(nlp, dev_records, gold_events=gold_events)[0]
+
+
+def run(config: Config, folder: Path, *, gpu_id: int = -1) -> Language:
+    """Run spaCy's loop in a scratch folder, and load the best checkpoint from there."""
+    source = config["paths"]["pretrained"]
+    if "tagger" in config["components"] and not (is_package(source) or Path(source).exists()):
+        raise InputError(f"The paper preset needs {source}: python -m spacy download {source}")
+    try:
+        nlp = init_nlp(config, use_gpu=gpu_id)
+    except ConfigValidationError as error:
+        raise InputError(f"A setting is wrong.{error}") from error
+    try:
+        loop.train(nlp, folder, use_gpu=gpu_id, stdout=sys.stderr, stderr=sys.stderr)
+    except KeyboardInterrupt:
+        if not (folder / BEST).exists() and not nlp.meta.get("performance"):
+            raise
+        logger.warning("Stopped. Keeping the best checkpoint so far.")
+        # Stopped while it was copying the best checkpoint, the loop has the same one as its last.
+        best, last = folder / BEST, folder / loop.DIR_MODEL_LAST
+        with suppress(InputError):
+            if len(list(best.rglob("*"))) == len(list(last.rglob("*"))):
+                return load_pipeline(best)
+        return load_pipeline(last)
+    return load_pipeline(folder / BEST)
+
+
+def with_overrides(config: Config, overrides: Mapping[str, Any]) -> Config:
+    try:
+        return load_config_from_str(config.to_str(interpolate=False), dict(overrides), False)
+    except ConfigValidationError as error:
+        raise InputError(f"An option names no section of the config.{error}") from error
+
+
+def hold_out(records: Sequence[Record], *, seed: int = 0) -> tuple[list[Record], list[Record]]:
+    """Split records into train and dev. Those of one document, or with one text, stay together.
+
+    Each kind of annotation is split on its own, so that train keeps some of each.
+    """
+    groups: dict[Any, list[Record]] = defaultdict(list)
+    group_of_text: dict[str, Any] = {}
+    for record in records:
+        text = " ".join(record["text"].lower().split())
+        document = next(filter(None, map(record.get, ("doc_id", "id"))), text)
+        groups[group_of_text.setdefault(text, str(document))].append(record)
+    kinds: dict[tuple[str, ...], list[list[Record]]] = defaultdict(list)
+    for group in groups.values():
+        kinds[tuple(annotated_components(group))].append(group)
+    share = min(_DEV_SHARE, _MOST_DEV_RECORDS / len(records))
+    rng = random.Random(seed)
+    held = {
+        id(record)
+        for kind in kinds.values()
+        for group in rng.sample(kind, max(round(share * len(kind)), len(kind) > 1))
+        for record in group
+    }
+    if not held:
+        raise InputError("There are too few documents to hold some out. Add more, or give --dev.")
+    return [r for r in records if id(r) not in held], [r for r in records if id(r) in held]
+
+
+def check_records(
+    records: Sequence[Record], dev: Sequence[Record], *, lang: str, config: Config | None = None
+) -> Report:
+    """`check`, against the candidate window of a config or else of the `fast` preset."""
+    causal = (config["components"] if config else {}).get("causal", {})
+    window = causal.get("candidates") or read_preset("fast")["components"]["causal"]["candidates"]
+    limits = {key: window[key] for key in ("max_sentences", "max_events")}
+    return check(records, dev, lang=lang, **limits)

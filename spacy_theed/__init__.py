@@ -1,0 +1,1 @@
+"""THEED: event types from sentences, learned without trigger labels."""
