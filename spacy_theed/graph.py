@@ -64,7 +64,7 @@ def _edges(path: Path) -> Iterator[tuple[str, str, float]]:
                 if not 0 <= frequency < math.inf:
                     raise InputError(
                         f"{path}, line {number}: expected concept<TAB>instance<TAB>frequency, with"
-                        f" a frequency of 0 or more and no header, but found {line[:80].rstrip()!r}."
+                        f" a frequency of 0 or more and no header; found {line[:80].rstrip()!r}."
                     )
                 concept, instance = concept.strip(), instance.strip()
                 if frequency and concept and instance and concept != instance:
