@@ -159,6 +159,14 @@ def _verify(source: Source, folder: Path, name: str) -> None:
         )
 
 
+def ready(name: str, copies: Path) -> Corpus:
+    """A corpus whose splits are on disk, prepared now if they were not."""
+    corpus = find(name)
+    if not corpus.path(0).exists():
+        prepare(corpus.source, copies)
+    return corpus
+
+
 def prepare(name: str, copies: Path) -> None:
     """Write a source's splits to corpus/<name>/, unless it is the sample, which is there."""
     if name in SOURCES:

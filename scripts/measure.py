@@ -49,9 +49,7 @@ def main(
     output: Path | None = None,
 ) -> None:
     names = [name for name in corpora.CORPORA if name[:-2] == corpus] or [corpus]
-    folds = [corpora.find(name) for name in names]
-    if not folds[0].path(0).exists():
-        corpora.prepare(folds[0].source, copies)
+    folds = [corpora.ready(name, copies) for name in names]
     use_device(gpu)
     overrides = parse_config_overrides([f"--{setting}" for setting in settings or ()])
     chosen = components.split(",") if components else folds[0].components

@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
+from torch.nn.functional import cross_entropy
 
 from spacy_events import annotations
 from spacy_events.adapter import Head, shim_of, to_numpy
@@ -20,16 +21,27 @@ from spacy_events.corpus.examples import gold_record
 from spacy_events.corpus.records import Record, causal_links
 from spacy_events.cutoffs import Fit, fit_cutoffs, sigmoid
 from spacy_events.errors import InputError
-from spacy_events.layers import MASKED
+from spacy_events.layers import MASKED, UNKNOWN
 from spacy_events.pipe import EventPipe
 from spacy_events.scoring import GoldLinks
 from spacy_events.sentences import split_sentences
 from spacy_events.tokens import Floats, Ints, Words
 
 from .candidates import Candidates, Events, Mention, choose_pairs, collect_events
-from .pairs import BACKWARD, FORWARD, NO_LINK, PairBatch, allowed_classes, find_phrases, make_batch
+from .pairs import (
+    BACKWARD,
+    FORWARD,
+    NO_LINK,
+    PairBatch,
+    PairLogits,
+    allowed_classes,
+    find_phrases,
+    make_batch,
+)
 
 logger = logging.getLogger("spacy_events")
+
+_TYPE_WEIGHT = 0.3
 
 
 class Judgements(NamedTuple):
@@ -91,7 +103,7 @@ class Causal(EventPipe):
         if not len(pairs):
             return Judgements(events, pairs, numpy.zeros(0, dtype="float32"), pairs[:, 0])
         outputs = self.model.predict((words, self._batch(events, pairs, words.docs)))
-        none, forward, backward = to_numpy(outputs[-1]).T
+        none, forward, backward = to_numpy(outputs.passes[-1]).T
         classes = numpy.where(backward > forward, BACKWARD, FORWARD)
         if not self.directed:
             return Judgements(events, pairs, numpy.logaddexp(forward, backward) - none, classes)
@@ -143,14 +155,21 @@ class Causal(EventPipe):
             pairs, allowed = pairs[kept], allowed[kept]
         if allowed.all():
             return None, None
-        return self._batch(events, pairs, sources), (allowed, len(events.starts))
+        column = {label: i for i, label in enumerate(self.cfg["event_types"])}
+        types = [
+            column.get(label, UNKNOWN) if sources[doc] is examples[doc].reference else UNKNOWN
+            for doc, (_, _, label) in zip(events.docs.tolist(), events.mentions, strict=True)
+        ]
+        return self._batch(events, pairs, sources), (allowed, types)
 
-    def loss(self, outputs: list[torch.Tensor], targets: tuple[Any, int]) -> torch.Tensor:
+    def loss(self, outputs: PairLogits, targets: tuple[Any, list[int]]) -> torch.Tensor:
         """Cross-entropy against whichever classes are allowed, for each of the network's passes."""
-        allowed, n_events = targets
-        logits = torch.stack(outputs)
-        permitted = logits.masked_fill(torch.as_tensor(~allowed, device=logits.device), MASKED)
-        return (logits.logsumexp(2) - permitted.logsumexp(2)).sum() / n_events
+        logits = torch.stack(outputs.passes)
+        allowed, types = (torch.as_tensor(values, device=logits.device) for values in targets)
+        loss = (logits.logsumexp(2) - logits.masked_fill(~allowed, MASKED).logsumexp(2)).sum()
+        if outputs.types is not None:
+            loss = loss + _TYPE_WEIGHT * cross_entropy(outputs.types, types, reduction="sum")
+        return loss / len(types)
 
     def fit(self, examples: Sequence[Example]) -> Fit | None:
         columns, n_gold = [], 0
@@ -176,7 +195,10 @@ class Causal(EventPipe):
         examples = self.training_examples(get_examples)
         if not any(causal_links(gold_record(eg)) for eg in examples):
             raise self.nothing_to_learn()
-        shim_of(self.model).create(input_width=self.initialize_encoder(examples, nlp))
+        types = {label for eg in examples for _, _, label in _gold_mentions(gold_record(eg))}
+        self.cfg["event_types"] = sorted(types - {""})
+        width = self.initialize_encoder(examples, nlp)
+        shim_of(self.model).create(input_width=width, n_types=len(self.cfg["event_types"]))
         total = reached = 0
         for batch in self.batches(examples):
             records = [gold_record(eg) for eg in batch]
@@ -206,6 +228,7 @@ def _gold_mentions(record: Record) -> list[Mention]:
                 "@architectures": "spacy_events.PieceCNN.v1",
                 "width": 64,
                 "dilations": [1, 2],
+                "keep_pieces": True,
             },
         },
         "threshold": 0.5,
@@ -213,7 +236,7 @@ def _gold_mentions(record: Record) -> list[Mention]:
         "candidates": {"@misc": "spacy_causal.window_pairs.v1"},
         "directed": True,
         "keep_negatives": 1.0,
-        "adversarial": 2.0,
+        "adversarial": 2.5,
         "scorer": {"@scorers": "spacy_events.links_scorer.v1"},
     },
     default_score_weights={

@@ -22,7 +22,7 @@ from spacy_events.layers import (
     windows,
 )
 
-from .pairs import PairBatch
+from .pairs import PairBatch, PairLogits
 from .representations import Combination, Representation, Representations, masked_mean
 
 _PAIRS_PER_CHUNK = 512
@@ -85,6 +85,7 @@ class ColumnClassifier(nn.Module):
         self,
         *,
         input_width: int,
+        n_types: int,
         width: int,
         event_column: Callable[..., nn.Module] | None,
         pair_column: Callable[..., nn.Module] | None,
@@ -106,7 +107,7 @@ class ColumnClassifier(nn.Module):
             features += self.representations.output_width
         self.classifier = nn.Sequential(nn.Linear(features, width), nn.ReLU(), nn.Linear(width, 3))
 
-    def forward(self, vectors: Tensor, batch: PairBatch) -> list[Tensor]:
+    def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
         words = self.input(self.dropout(vectors))
         if self.event_column:
             texts, mask = pad_ranges(words, *batch.texts.T)
@@ -123,7 +124,7 @@ class ColumnClassifier(nn.Module):
             if self.representations:
                 parts.append(self.representations(states, batch, first, second))
             logits.append(self.classifier(self.dropout(torch.cat(parts, 1))))
-        return [torch.cat(logits)]
+        return PairLogits([torch.cat(logits)])
 
     def _read_both(self, words: Tensor, first: Tensor, second: Tensor) -> Tensor:
         assert self.pair_column

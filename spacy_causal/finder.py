@@ -50,12 +50,10 @@ class EventFinder(EventPipe):
         model: Head,
         name: str,
         *,
-        type_threshold: float,
         spans_key: str,
         **shared: Any,
     ) -> None:
         super().__init__(vocab, model, name, **shared)
-        self.type_threshold = type_threshold
         self.spans_key = spans_key
 
     @property
@@ -81,11 +79,7 @@ class EventFinder(EventPipe):
             types, tags = self.network.describe(states, to_tensors(triggers, states.device))
         labels = [""] * len(spans.starts)
         if types is not None:
-            scores, best = map(to_numpy, types.softmax(1).max(1))
-            names = [*self.cfg["labels"], ""]
-            labels = [
-                names[i] for i in numpy.where(scores >= self.type_threshold, best, -1).tolist()
-            ]
+            labels = [self.cfg["labels"][i] for i in types.argmax(1).tolist()]
         arguments = None if tags is None else read_arguments(to_numpy(tags).argmax(1), triggers)
         return Findings(words, spans, labels, arguments)
 
@@ -195,7 +189,6 @@ class EventFinder(EventPipe):
             "tok2vec": {"@architectures": "spacy_events.PieceCNN.v1"},
         },
         "threshold": 0.5,
-        "type_threshold": 0.0,
         "spans_key": EVENTS,
         "adversarial": 1.0,
         "scorer": {"@scorers": "spacy_events.events_scorer.v1"},
@@ -210,7 +203,6 @@ def make_event_finder(
     name: str,
     model: Model,
     threshold: float,
-    type_threshold: float,
     spans_key: str,
     adversarial: float,
     scorer: Callable | None,
@@ -220,7 +212,6 @@ def make_event_finder(
         model,
         name,
         threshold=threshold,
-        type_threshold=type_threshold,
         spans_key=spans_key,
         adversarial=adversarial,
         scorer=scorer,

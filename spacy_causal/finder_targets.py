@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy
 
 from spacy_events.corpus.records import Record
+from spacy_events.layers import UNKNOWN
 from spacy_events.tokens import Ints, Words
 
 from .finder_network import Triggers
 from .spans import describe_triggers
-
-UNKNOWN = -100
 
 
 class FinderTargets(NamedTuple):

@@ -20,7 +20,7 @@ from spacy_events.layers import (
     take,
 )
 
-from .pairs import PairBatch
+from .pairs import PairBatch, PairLogits
 from .positions import EVENT_ROWS, PAIR_ROWS
 from .representations import Combination, Representation, Representations
 
@@ -42,13 +42,13 @@ def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
 class EventEncoder(nn.Module):
     """A trigger with the words on either side of it, then a BiLSTM over the Doc's events.
 
-    [words, input_width] → [events, width]
+    [words, width] and [events, input_width] → [events, width]
     """
 
     def __init__(self, *, input_width: int, width: int) -> None:
         super().__init__()
         self.dropout = Dropout()
-        self.input = nn.Linear(3 * input_width, width)
+        self.input = nn.Linear(input_width + 2 * width, width)
         self.position = _positions(EVENT_ROWS, width)
         self.lstm = BiRecurrent(nn.LSTM, input_width=width, hidden_width=width // 2)
 
@@ -76,9 +76,9 @@ class Between(NamedTuple):
 class WordsBetween(nn.Module):
     """The mean of the words between two events and, in one sentence, their maximum too."""
 
-    def __init__(self, *, input_width: int, width: int) -> None:
+    def __init__(self, *, width: int) -> None:
         super().__init__()
-        self.input = nn.Linear(input_width, 2 * width)
+        self.input = nn.Linear(width, 2 * width)
 
     def prepare(self, words: Tensor, batch: PairBatch) -> Between:
         means, peaks = self.input(words).chunk(2, 1)
@@ -123,6 +123,7 @@ class PairScorer(nn.Module):
         self,
         *,
         input_width: int,
+        n_types: int,
         width: int,
         representations: Sequence[Representation],
         combination: Combination,
@@ -131,13 +132,18 @@ class PairScorer(nn.Module):
         self.reads_phrases = bool(representations)
         self.dropout = Dropout()
         self.events = EventEncoder(input_width=input_width, width=width)
+        self.words = nn.Linear(input_width, width)
+        with torch.no_grad():  # our encoder's first columns are its convolutions': start from them
+            nn.init.eye_(self.words.weight)
+        self.types = nn.Linear(width, n_types) if n_types else None
+        self.likeness = nn.Linear(1, width)
         self.as_first = nn.Linear(width, 2 * width)
         self.as_second = nn.Linear(width, 2 * width)
         self.product = nn.Linear(width, width)
         self.position = _positions(PAIR_ROWS, width)
-        self.between = WordsBetween(input_width=input_width, width=width)
+        self.between = WordsBetween(width=width)
         if representations:
-            self.narrow = nn.Linear(input_width, width // 2)
+            self.narrow = nn.Linear(width, width // 2)
             self.representations = Representations(
                 width=width // 2, names=representations, combination=combination
             )
@@ -146,8 +152,10 @@ class PairScorer(nn.Module):
         self.rivals = Rivals(width=width)
         self.output.bias.data[0] = 3.0
 
-    def forward(self, vectors: Tensor, batch: PairBatch) -> list[Tensor]:
+    def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
         triggers = range_means(vectors, batch.starts, batch.ends)
+        directions = nn.functional.normalize(triggers)
+        vectors = self.words(vectors)
         events = self.dropout(self.events(vectors, triggers, batch))
         as_first, as_second = self.as_first(events), self.as_second(events)
         between = self.between.prepare(vectors, batch)
@@ -163,10 +171,13 @@ class PairScorer(nn.Module):
             second_added, second_factor = take(as_second, second).chunk(2, 1)
             hidden = self.product(first_factor * second_factor) + first_added + second_added
             hidden = hidden + self.position(positions) + self.between(between, batch, first, second)
+            cosines = (take(directions, first) * take(directions, second)).sum(1, keepdim=True)
+            hidden = hidden + self.likeness(cosines)
             if self.reads_phrases:
                 extra = self.representations(states, batch, first, second)
                 hidden = hidden + self.widen(self.dropout(extra))
             chunks.append(hidden.relu_())
-        pairs = self.dropout(torch.cat(chunks))
+        pairs = torch.cat(chunks)
         logits = self.output(pairs)
-        return [logits, logits + self.rivals(pairs, batch)]
+        types = self.types(events) if self.types and self.training else None
+        return PairLogits([logits, logits + self.rivals(pairs, batch)], types)

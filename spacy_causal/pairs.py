@@ -53,6 +53,13 @@ class PairBatch(NamedTuple):
     objects: Any = None
 
 
+class PairLogits(NamedTuple):
+    passes: list[Any]
+    """Each [pairs, 3]. All are trained, and the last is used."""
+    types: Any = None
+    """[events, types]: a side task, which only shapes the events' vectors."""
+
+
 def make_batch(events: Events, pairs: Ints, phrases: Phrases | None) -> PairBatch:
     words, starts, ends = events[:3]
     first, second = pairs.T.copy()

@@ -8,14 +8,16 @@ from spacy.language import Language
 from .pipe import EventPipe
 
 
-def apply_cutoffs(nlp: Language) -> Language:
-    """Shift each component that is being trained to the cut-offs that were best when last scored."""
+def keep_best(nlp: Language) -> Language:
+    """Before each save: give each component in training its best cut-offs and weights on dev."""
+    training = nlp.config.interpolate()["training"]
+    patience = -(-training["patience"] // training["eval_frequency"])
     for _, component in nlp.pipeline:
         if isinstance(component, EventPipe):
-            nlp.meta.setdefault("performance", {}).update(component.apply_fit())
+            nlp.meta.setdefault("performance", {}).update(component.keep_best(patience))
     return nlp
 
 
-@registry.callbacks("spacy_events.apply_cutoffs.v1")
-def create_apply_cutoffs() -> Callable[[Language], Language]:
-    return apply_cutoffs
+@registry.callbacks("spacy_events.keep_best.v1")
+def create_keep_best() -> Callable[[Language], Language]:
+    return keep_best

@@ -8,6 +8,7 @@ from typing import Any
 from spacy.util import load_config_from_str
 from thinc.api import Config
 
+from .annotations import EVENTS
 from .corpus.records import Record, causal_links
 from .errors import InputError
 from .languages import MULTILINGUAL, PRETRAINED, blank
@@ -64,9 +65,12 @@ def make_config(
     if "causal" in trained and "event_finder" not in trained:
         for corpus in config["corpora"].values():
             corpus["gold_events"] = True
-    if preset == "accurate" and "causal" not in trained:
-        # Only links need the transformer to see past a sentence, and short windows are cheaper.
-        config["components"]["transformer"]["model"]["get_spans"]["size"] = 160
+    if preset == "accurate":
+        windows = config["components"]["transformer"]["model"]["get_spans"]
+        if trained == ["causal"]:
+            windows["only_near"] = EVENTS
+        elif "causal" not in trained:  # only links need long windows, which cost more
+            windows["size"] = 160
     _set_schedule(config, preset, records, lang)
     if base is not None:
         _add_base(config, locate(base), trained)

@@ -19,7 +19,9 @@ class Pretrained(NamedTuple):
 
 PRETRAINED = {
     "en": Pretrained(
-        "sentence-transformers/all-MiniLM-L6-v2", "FacebookAI/roberta-base", "en_core_web_md"
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "sentence-transformers/all-mpnet-base-v2",
+        "en_core_web_md",
     ),
     "zh": Pretrained(
         "google-bert/bert-base-chinese", "google-bert/bert-base-chinese", "zh_core_web_md"

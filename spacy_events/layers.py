@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 MASKED = -1e4
 """A logit that softmax turns to zero, and that half precision can hold."""
+UNKNOWN = -100
+"""The class that torch's cross-entropy takes no loss on."""
 
 
 def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,12 +39,6 @@ def range_means(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
 def segment_sum(values: Tensor, segments: Tensor, n: int) -> Tensor:
     """[n, ...]: the sum of the rows in each segment."""
     return values.new_zeros(n, *values.shape[1:]).index_add_(0, segments, values)
-
-
-def segment_mean(values: Tensor, segments: Tensor) -> Tensor:
-    """[segments, width]: the mean of the rows in each segment. None of them is empty."""
-    sizes = segments.bincount()
-    return segment_sum(values, segments, len(sizes)) / sizes[:, None]
 
 
 def segment_max(values: Tensor, segments: Tensor, n: int) -> Tensor:
@@ -134,8 +130,11 @@ class BiRecurrent(nn.Module):
         return torch.cat([ahead, take(behind.flatten(0, 1), reverse)], -1) * mask[..., None]
 
 
-def similar_lengths(lengths: Tensor, most_cells: int) -> list[Tensor]:
-    """Indices in groups that pad to at most `most_cells`, or hold one sequence, and waste little."""
+def similar_lengths(lengths: Tensor, most_cells: int, fewest: int = 16) -> list[Tensor]:
+    """Indices in groups that pad to at most `most_cells`, or hold one sequence.
+
+    Once a group has `fewest`, it takes no sequence that is much shorter than its longest.
+    """
     ordered, order = lengths.sort(descending=True)
     sizes, listed = [], ordered.tolist()
     at = 0
@@ -144,7 +143,7 @@ def similar_lengths(lengths: Tensor, most_cells: int) -> list[Tensor]:
         while (
             at + size < len(listed)
             and (size + 1) * longest <= most_cells
-            and (size < 32 or 3 * listed[at + size] > 2 * longest)
+            and (size < fewest or 4 * listed[at + size] > 3 * longest)
         ):
             size += 1
         sizes.append(size)

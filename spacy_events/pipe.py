@@ -19,6 +19,8 @@ from .corpus.examples import gold_record
 from .corpus.records import Record
 from .cutoffs import Fit
 from .errors import InputError
+from .optimizer import quick_arithmetic
+from .progress import Progress
 from .tokens import Words
 
 Scorer = Callable[..., dict[str, Any]]
@@ -57,12 +59,11 @@ class EventPipe(TrainablePipe):
         self.threshold = threshold
         self.adversarial = adversarial
         self.scorer = scorer
-        self.has_learned = False
-        self.latest_fit: Fit | None = None
+        self.progress: Progress | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
+        return tuple(filter(None, self.cfg["labels"]))
 
     @property
     def network(self) -> Any:
@@ -118,6 +119,10 @@ class EventPipe(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, f"{type(self).__name__}.update")
+        self.progress = self.progress or Progress()
+        if self.progress.finished:
+            self.progress.roll_back(self.model)
+            return losses
         # A listener must take its whole batch and answer it, or its encoder learns from no one.
         listens = bool(listeners_of(self.model))
         if not listens:
@@ -129,40 +134,55 @@ class EventPipe(TrainablePipe):
         if batch is None and not listens:
             return losses
         set_dropout_rate(self.model, drop)
-        for _ in training_passes(self.model, self.adversarial):
-            outputs, backprop = self.model.begin_update((words, batch))
-            loss = None if batch is None else self.loss(outputs, targets)
-            backprop(loss)
-        self.has_learned = True
+        with quick_arithmetic():
+            for _ in training_passes(self.model, self.adversarial):
+                outputs, backprop = self.model.begin_update((words, batch))
+                loss = None if batch is None else self.loss(outputs, targets)
+                backprop(loss)
         if sgd:
             self.finish_update(sgd)
         losses[self.name] += 0.0 if loss is None else loss.item()
         return losses
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-        """The scorer's figures and, while training, the F1 at the best cut-offs.
+        """The scorer's figures and, while training, the F1 of the checkpoint that would be saved.
 
-        Predictions don't change here. Only `apply_fit` moves the cut-offs.
+        Predictions don't change here. Only `keep_best` moves the cut-offs.
         """
         examples = list(examples)
         scores = self.scorer(examples, **self.scorer_settings, **settings) if self.scorer else {}
         best = scores.get(f"{self.metric}_f")
-        if self.has_learned:
-            self.latest_fit = self.fit([eg for eg in examples if self.learns_from(gold_record(eg))])
-            best = self.latest_fit.f if self.latest_fit else best
+        if (progress := self.progress) is not None:
+            if not progress.finished:
+                progress.latest = self.fit(
+                    [e for e in examples if self.learns_from(gold_record(e))]
+                )
+            best = progress.best_f
         return {**scores, f"{self.metric}_best_f": best}
 
     @property
     def scorer_settings(self) -> dict[str, Any]:
         return {}
 
-    def apply_fit(self) -> dict[str, float]:
-        """Move the cut-offs to where the latest scoring found them best; return its figures."""
-        if self.latest_fit is None:
+    def keep_best(self, patience: int) -> dict[str, float]:
+        """Take the cut-offs that scoring found, and return the figures that they gave.
+
+        A component with an encoder of its own goes on saving its best weights, and stops learning
+        after `patience` evaluations with no gain: components don't all peak at one time.
+        """
+        if self.progress is None:
             return {}
-        cutoffs, *figures = self.latest_fit
-        self.cfg["cutoffs"] = cutoffs
+        fit = self.progress.review(None if listeners_of(self.model) else self.model, patience)
+        if fit is None:
+            return {}
+        self.cfg["cutoffs"], *figures = fit
         return {f"{self.metric}_{key}": value for key, value in zip("prf", figures, strict=True)}
+
+    def to_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> None:
+        weights = self.progress and self.progress.weights
+        super().to_disk(path, exclude=[*exclude, "model"] if weights else exclude)
+        if weights:
+            Path(path, "model").write_bytes(weights)
 
     def training_examples(self, get_examples: Callable[[], Iterable[Example]]) -> list[Example]:
         """The examples that this component can learn from; an error if there are none."""
@@ -186,7 +206,7 @@ class EventPipe(TrainablePipe):
 
     def initialize_encoder(self, examples: Sequence[Example], nlp: Language | None) -> int:
         """Initialise the encoder on the training texts, and return its width."""
-        self.cfg["cutoffs"] = [0.0, 0.0]
+        self.cfg["cutoffs"], self.progress = [0.0, 0.0], None
         docs = [eg.predicted for eg in examples]
         encoder = self.model.layers[0]
         encoder.initialize(X=docs if is_ours(encoder) else list(islice(docs, 10)))

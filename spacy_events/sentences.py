@@ -14,7 +14,8 @@ SPLITTER = "sentence_splitter"
 _STOPS = frozenset(Sentencizer.default_punct_chars)
 _OPENERS = frozenset("([{“‘«„（【《「『¿¡")
 _QUOTES = frozenset("\"'")
-_LONGEST_HEADLINE = 20
+_WRAPPED_LINE = range(60, 100)
+"""The lengths, in characters, at which programs wrap prose."""
 
 
 @Language.component(SPLITTER, assigns=["token.is_sent_start", "doc.sents"])
@@ -69,8 +70,9 @@ def _trails(doc: Doc, i: int) -> bool:
 
 def _is_headline(doc: Doc, start: int, end: int) -> bool:
     """Whether a line stands alone, as against being wrapped in the middle of a sentence."""
-    whole_line = start == 0 or doc[start - 1].is_space
     last = doc[end - 1]
-    return (
-        whole_line and end - start <= _LONGEST_HEADLINE and not (last.is_stop or last.text == ",")
-    )
+    if last.is_stop or last.text == "," or (start > 0 and not doc[start - 1].is_space):
+        return False
+    if doc[end].idx - doc[start].idx in _WRAPPED_LINE:
+        return False
+    return not any(doc[i].is_space and "\n" in doc[i].text for i in range(end - 1, start, -1))

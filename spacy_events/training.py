@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from networkx.utils import UnionFind
 from spacy.language import Language
 from spacy.training import loop
 from spacy.training.initialize import init_nlp
@@ -30,6 +31,7 @@ logger = logging.getLogger("spacy_events")
 
 BEST = loop.DIR_MODEL_BEST
 
+_DATA = "model-data"
 _DEV_SHARE = 0.2
 _MOST_DEV_RECORDS = 3000
 
@@ -52,12 +54,11 @@ def train(
     the data as it was split are left in `output`. Ctrl-C ends training and keeps the best so far.
     """
     output, overrides = Path(output), dict(overrides or {})
-    if output.is_file() or ((output / BEST).exists() and not overwrite):
-        raise InputError(
-            f"{output} is a file. Name a folder with -o."
-            if output.is_file()
-            else f"{output} already holds a model. Choose another folder, or add --overwrite."
-        )
+    if output.is_file():
+        raise InputError(f"{output} is a file. Name a folder with -o.")
+    for name in () if overwrite else (BEST, _DATA, "config.cfg"):
+        if (output / name).exists():
+            raise InputError(f"{output} already holds {name}. Name another folder, or --overwrite.")
     use_device(gpu_id)
     records, dev_records = (
         list(
@@ -77,25 +78,25 @@ def train(
         records, dev_records, lang=config["nlp"]["lang"], config=config
     ).warnings:
         logger.warning("Warning: %s", warning)
-    if gpu_id >= 0 and "transformer" in config["components"]:
-        config["components"]["transformer"]["model"]["mixed_precision"] = True
     config = with_overrides(config, overrides)
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output, prefix=".unfinished-") as folder:
+    output.absolute().parent.mkdir(parents=True, exist_ok=True)
+    beside = output if output.exists() else output.absolute().parent
+    with tempfile.TemporaryDirectory(dir=beside, prefix=".unfinished-") as folder:
         staging = Path(folder)
         for name, split in ("train", records), ("dev", dev_records):
-            config["paths"][name] = str(staging / f"{name}.jsonl")
+            config["paths"][name] = str(staging / _DATA / f"{name}.jsonl")
             write_records(split, config["paths"][name])
         nlp = run(config, staging, gpu_id=gpu_id)
+        output.mkdir(exist_ok=True)
         for name in "train", "dev":
-            config["paths"][name] = str(output / f"{name}.jsonl")
+            config["paths"][name] = str(output / _DATA / f"{name}.jsonl")
         config.to_disk(staging / "config.cfg", interpolate=False)
-        publish(nlp.path, output / BEST)  # type: ignore[arg-type]
-        publish(staging / "config.cfg", output / "config.cfg")
-        given = {Path(path).resolve() for path in (*inputs, *dev)}
-        for name in "train.jsonl", "dev.jsonl":
-            if (output / name).resolve() not in given:
-                publish(staging / name, output / name)
+        for draft, name in (
+            (nlp.path, BEST),
+            (staging / _DATA, _DATA),
+            (staging / "config.cfg", "config.cfg"),
+        ):
+            publish(draft, output / name)  # type: ignore[arg-type]
     gold_events = config["corpora"]["dev"]["gold_events"]
     return score_pipeline(nlp, dev_records, gold_events=gold_events)[0]
 
@@ -136,14 +137,17 @@ def hold_out(records: Sequence[Record], *, seed: int = 0) -> tuple[list[Record],
 
     Each kind of annotation is split on its own, so that train keeps some of each.
     """
-    groups: dict[Any, list[Record]] = defaultdict(list)
-    group_of_text: dict[str, Any] = {}
-    for record in records:
-        text = " ".join(record["text"].lower().split())
-        document = next(filter(None, map(record.get, ("doc_id", "id"))), text)
-        groups[group_of_text.setdefault(text, str(document))].append(record)
+    same = UnionFind(range(len(records)))
+    first: dict[tuple[str, str], int] = {}
+    for i, record in enumerate(records):
+        keys = [("text", " ".join(record["text"].lower().split()))]
+        keys += [(k, str(record[k])) for k in ("doc_id", "id") if record.get(k) not in (None, "")][
+            :1
+        ]
+        same.union(i, *(first.setdefault(key, i) for key in keys))
+    groups = [[records[i] for i in sorted(group)] for group in sorted(same.to_sets(), key=min)]
     kinds: dict[tuple[str, ...], list[list[Record]]] = defaultdict(list)
-    for group in groups.values():
+    for group in groups:
         kinds[tuple(annotated_components(group))].append(group)
     share = min(_DEV_SHARE, _MOST_DEV_RECORDS / len(records))
     rng = random.Random(seed)

@@ -16,7 +16,7 @@ from .pooled_network import PooledTheed
 @registry.architectures("spacy_theed.PaperTheed.v1")
 def build_paper_theed(
     tok2vec: Model,
-    width: int = 200,
+    width: int = 128,
     top_k: int = 8,
     word_level: float = 0.3,
     pooling: Pooling = "attention",
@@ -38,8 +38,8 @@ def build_paper_theed(
 @registry.architectures("spacy_theed.PooledTheed.v1")
 def build_pooled_theed(
     tok2vec: Model,
-    word_level: float = 0.8,
-    concept_scale: float = 6.0,
+    word_level: float = 0.7,
+    concept_scale: float = 10.0,
     pooling: Pooling = "mean",
     directions: Sequence[str] = DIRECTIONS,
     learn_rate_scale: float = 1.0,

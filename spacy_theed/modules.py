@@ -43,9 +43,10 @@ class TypeScores(NamedTuple):
 
 
 class PhrasePooling(nn.Module):
-    """Eq. 9 to 11, one vector for each concept phrase: [phrases, words, width] → [phrases, width].
+    """Eq. 9 to 11, one vector for each concept phrase.
 
-    The paper's layer norm and dropout come after it, in the network that wants them.
+    [words, width] and their rows [phrases, longest] → [phrases, width]. The paper's layer norm
+    and dropout come after it, in the network that wants them.
     """
 
     def __init__(self, *, width: int, pooling: Pooling) -> None:
@@ -53,14 +54,15 @@ class PhrasePooling(nn.Module):
         self.pooling = pooling
         self.query = nn.Parameter(torch.zeros(width)) if pooling == "attention" else None
 
-    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, words: Tensor, phrases: Tensor) -> Tensor:
+        mask, rows = phrases >= 0, phrases.clamp(min=0)
         if self.pooling == "max":
-            return words.masked_fill(~mask[..., None], MASKED).amax(1)
+            return take(words, rows).masked_fill(~mask[..., None], MASKED).amax(1)
         if self.query is None:
             weights = mask / mask.sum(1, keepdim=True)
         else:
-            weights = masked_softmax(words @ self.query / len(self.query) ** 0.5, mask)
-        return (weights[:, None] @ words)[:, 0]
+            weights = masked_softmax(take(words @ self.query, rows) / len(self.query) ** 0.5, mask)
+        return nn.functional.embedding_bag(rows, words, mode="sum", per_sample_weights=weights)
 
 
 class Concepts(nn.Module):
@@ -101,7 +103,7 @@ class Concepts(nn.Module):
 
     def forward(self) -> Tensor:
         """[phrases, width]"""
-        return self.pool(take(self.word_vectors, self.phrases.clamp(min=0)), self.phrases >= 0)
+        return self.pool(self.word_vectors, self.phrases)
 
 
 class TypeNetwork(nn.Module):

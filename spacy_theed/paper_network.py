@@ -48,7 +48,13 @@ class InstanceEncoding(nn.Module):
 
 
 class PaperTheed(TypeNetwork):
-    """Eq. 12 to 17: each type attends to the K words, and both levels meet its concepts."""
+    """Eq. 12 to 17: each type attends to the K words, and both levels meet its concepts.
+
+    A fixed term in Eq. 15 starts each type at its frequency. Without it, training begins by
+    saturating the LSTM to push every score down.
+    """
+
+    priors: Tensor
 
     def __init__(
         self,
@@ -71,6 +77,10 @@ class PaperTheed(TypeNetwork):
         )
         self.norm = nn.LayerNorm(input_width)
         self.bilinear = nn.Linear(input_width, width, bias=False)
+        self.register_buffer("priors", torch.zeros(sizes["types"]))
+
+    def prepare(self, sample: Tensor, priors: Tensor) -> None:
+        self.priors.copy_(priors.logit())
 
     def compute_type_side(self) -> Tensor:
         """W·V of Eq. 15: [types, 2 * concepts, width]."""
@@ -89,8 +99,8 @@ class PaperTheed(TypeNetwork):
         attention = masked_softmax(words @ self.types.T, chosen[..., None], dim=1)  # Eq. 13
         concepts = self.type_side()
         by_word = torch.einsum("skt,skw->tsw", attention, words) @ concepts.mT  # Eq. 12 and 15
-        by_context = context @ (concepts * self.types[:, None]).mT  # Eq. 14 and 15
-        matches = torch.stack([by_word, by_context]).sigmoid()  # [2, types, sentences, concepts]
+        by_context = (context * self.types[:, None]) @ concepts.mT  # Eq. 14 and 15
+        matches = (torch.stack([by_word, by_context]) + self.priors[:, None, None]).sigmoid()
         mix = matches.new_tensor([self.word_level, 1 - self.word_level])
         weights = self.concepts.weights.flatten(1)
         levels = (matches @ weights[..., None])[..., 0].permute(2, 1, 0) * mix  # Eq. 16

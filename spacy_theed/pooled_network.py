@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from spacy_events.layers import Dropout, segment_mean, segment_sum, take
+from spacy_events.layers import Dropout, segment_sum, take
 
 from .modules import Concepts, Parts, Pooling, Sentences, TypeNetwork, TypeScores
 
@@ -28,12 +28,14 @@ class PooledTheed(TypeNetwork):
     """The word level adds up each word's odds for a type; the context level reads the mean word.
 
     A type's vector is a learned one plus its concepts', weighted by their confidences, so that a
-    type with few examples starts from what its concepts mean. λ (`word_level`) mixes the levels'
-    logits.
+    type with few examples starts from what its concepts mean. The mean word also sets which features of
+    the sentence's words count most. λ (`word_level`) mixes the levels' logits.
     """
 
     center: Tensor
     spread: Tensor
+    learn_rate_scale = 0.7
+    decay_scale = 6.0
 
     def __init__(
         self,
@@ -56,6 +58,7 @@ class PooledTheed(TypeNetwork):
         self.types = nn.Linear(input_width, sizes["types"])
         self.any_event = nn.Linear(input_width, 1)
         self.context = nn.Linear(input_width, sizes["types"])
+        self.emphasis = nn.Linear(input_width, input_width, bias=False)
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
         self.register_buffer("center", torch.zeros(input_width))
@@ -80,24 +83,23 @@ class PooledTheed(TypeNetwork):
             concepts = self.concept_vectors().sum((1, 2))
             if self.training and not concepts.requires_grad:
                 self._fixed_concepts = concepts
-        weight = (self.types.weight + self.any_event.weight + concepts) / self.spread
-        return TypeSide(weight, self.types.bias + self.any_event.bias - weight @ self.center)
+        weight = self.types.weight + self.any_event.weight + concepts
+        return TypeSide(weight, self.types.bias + self.any_event.bias)
 
     def forward(self, vectors: Tensor, batch: Sentences) -> TypeScores:
-        vectors, sentence_of = self.dropout(vectors), batch.sentence_of
-        odds = competing_odds(nn.functional.linear(vectors, *self.type_side()))
-        totals = segment_sum(odds, sentence_of, len(batch.edges) - 1)
+        sentence_of, lengths = batch.sentence_of, batch.edges.diff()
+        words = self.dropout(vectors - self.center)
+        context = segment_sum(words, sentence_of, len(lengths)) / (lengths[:, None] * self.spread)
+        words = words * take(self.emphasis(context).sigmoid() * (2 / self.spread), sentence_of)
+        odds = competing_odds(nn.functional.linear(words, *self.type_side()))
+        totals = segment_sum(odds, sentence_of, len(lengths))
         by_word = totals.log() * self.mix[0]
-        context = (segment_mean(vectors, sentence_of) - self.center) / self.spread
         by_context = self.context(context) * self.mix[1]
         if not batch.explain:
             return TypeScores(by_word + by_context, odds)
         weights = odds / take(totals, sentence_of)
-        words = (vectors - self.center) / self.spread
-        lengths = batch.edges.diff().tolist()
-        attended = [
-            a.T @ w for a, w in zip(weights.split(lengths), words.split(lengths), strict=True)
-        ]
+        sizes = lengths.tolist()
+        attended = [a.T @ w for a, w in zip(weights.split(sizes), words.split(sizes), strict=True)]
         by_concept = torch.einsum("stw,tdcw->stdc", torch.stack(attended), self.concept_vectors())
         parts = Parts(weights, torch.stack([by_word, by_context], 2), by_concept * self.mix[0])
         return TypeScores(by_word + by_context, odds, parts)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .convert import with_sentences
+from .docs import with_sentences
 from .formats.source import plain_name
 from .records import Record, causal_links, document_labels, record_labels, sentence_labels
 

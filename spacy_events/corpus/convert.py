@@ -3,16 +3,12 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import staged
 from .formats.docbin import codecs_found_once
 from .reading import OnInvalid, Paths, ReadOptions, read_merged, read_records
 from .records import Record
-
-if TYPE_CHECKING:
-    from spacy.language import Language
 
 _DEFAULTS = ReadOptions()
 
@@ -72,14 +68,3 @@ def _write_docs(records: Iterable[Record], path: Path, lang: str) -> int:
             docs.add(record_to_doc(record, nlp))
     docs.to_disk(path)
     return len(docs)
-
-
-def with_sentences(record: Record, nlp: "Language") -> Record:
-    """The record with the sentences that a pipeline finds, if it has none of its own."""
-    if record.get("sentences"):
-        return record
-    sentences = []
-    for sentence in nlp(record["text"]).sents:
-        if words := [token for token in sentence if not token.is_space]:
-            sentences.append({"start": words[0].idx, "end": words[-1].idx + len(words[-1])})
-    return {**record, "sentences": sentences}

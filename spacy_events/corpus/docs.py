@@ -15,6 +15,7 @@ from spacy.util import filter_spans
 
 from .. import annotations
 from ..annotations import EVENTS, Place
+from ..sentences import split_sentences
 from ..tokens import set_sentence_starts
 from .records import Record, causal_links, document_labels, sentence_labels
 
@@ -57,6 +58,19 @@ def record_to_doc(record: Record, nlp: Language) -> Doc:
 
 def attach_record(doc: Doc, record: Record) -> None:
     doc.user_data[_SOURCE] = json.dumps({**record, "text": None})
+
+
+def with_sentences(record: Record, nlp: Language) -> Record:
+    """The record with the sentences that our splitter finds, if it has none of its own."""
+    if record.get("sentences"):
+        return record
+    found = _sentence_offsets(split_sentences(nlp.make_doc(record["text"])))
+    return {**record, "sentences": [{"start": start, "end": end} for start, end in found]}
+
+
+def _sentence_offsets(doc: Doc) -> list[Offsets]:
+    spans = map(annotations.without_spaces, doc.sents)
+    return [(span.start_char, span.end_char) for span in spans if not span[0].is_space]
 
 
 def add_sentences(doc: Doc, record: Record) -> None:
@@ -260,8 +274,7 @@ def _write_types(record: Record, doc: Doc, *, from_record: bool, scored: bool) -
     if scored or not sentences:
         own = sorted(types)
         if not (from_record or scored) and len(doc) > 1 and doc.has_annotation("SENT_START"):
-            spans = map(annotations.without_spaces, doc.sents)
-            own = [(span.start_char, span.end_char) for span in spans if not span[0].is_space]
+            own = _sentence_offsets(doc)
         if own or scored:
             sentences = {at: sentences.get(at, {"start": at[0], "end": at[1]}) for at in own}
             record["sentences"] = list(sentences.values())

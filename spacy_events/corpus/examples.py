@@ -11,7 +11,7 @@ from spacy.training import Example
 
 from ..annotations import EVENTS, give_events
 from ..errors import InputError
-from .docs import add_events, add_sentences, doc_to_record, record_to_doc, tokenize
+from .docs import add_events, add_sentences, doc_to_record, record_to_doc, tokenize, with_sentences
 from .reading import read_records
 from .records import Record
 
@@ -54,6 +54,8 @@ def make_examples(
     keys = (getattr(pipe, "events_key", None) for _, pipe in reversed(nlp.components))
     key = next(filter(None, keys), EVENTS)
     for record in records:
+        if any(event.get("label") for event in record.get("events") or ()):
+            record = with_sentences(record, nlp)  # so that each sentence gets its own labels
         events = gold_events or record.get("events_cover") == []
         doc = input_doc(record, nlp, sentences=gold_events, events=events, spans_key=key)
         if gold_events and record.get("events") is None:

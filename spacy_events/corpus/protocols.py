@@ -7,7 +7,8 @@ from importlib import resources
 from pathlib import Path
 
 from ..errors import InputError
-from .convert import with_sentences
+from ..languages import blank
+from .docs import with_sentences
 from .reading import ReadOptions, read_records
 from .records import Record, record_labels
 
@@ -72,8 +73,6 @@ def _cnc(folder: Path) -> Splits:
 
 def _ace2005(folder: Path) -> Splits:
     """From the LDC's files, or from train, dev and test files that another tool made of them."""
-    from ..languages import blank
-
     made = {split: sorted(folder.glob(f"{split}.*json*")) for split in ("train", "dev", "test")}
     if all(made.values()):
         splits = {split: list(read_records(paths[:1])) for split, paths in made.items()}

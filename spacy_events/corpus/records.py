@@ -136,6 +136,9 @@ def _items(owner: Record, key: str, at: str = "") -> list[tuple[str, Any]]:
 
 
 def _check_names(owner: Record, key: str, at: str) -> None:
+    names = owner.get(key)
+    if type(names) is list and set(map(type, names)) == {str} and all(map(str.strip, names)):
+        return  # the usual case, and a `label_set` on every record can be long
     for name, label in _items(owner, key, at):
         _expect(isinstance(label, str) and bool(label.strip()), name, "a name in quotes", label)
 

@@ -22,6 +22,7 @@ _LONGEST_WORD = 60
 _STEM_LENGTH = 5
 _MOST_CACHED = 200_000
 _MOST_TUNED = 30_000
+_PLAIN_QUOTES = str.maketrans("‘’`“”", "'''\"\"")
 _ENTRY = numpy.dtype([("row", "<i4"), ("weight", "<f4")])
 
 
@@ -73,6 +74,7 @@ class PieceEmbedding(nn.Module):
 
     table: Tensor
     slots: Tensor
+    learn_rate_scale = 1.0
 
     def __init__(
         self,
@@ -94,7 +96,7 @@ class PieceEmbedding(nn.Module):
 
     def entries(self, word: str) -> list[tuple[int, float]]:
         """The rows that make a word, and their weights."""
-        word = word[:_LONGEST_WORD]
+        word = word[:_LONGEST_WORD].translate(_PLAIN_QUOTES).replace("''", '"')
         pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids[:_MOST_PIECES]
         rows = [(piece, 1 / len(pieces)) for piece in pieces]
         return rows + [(self.traits[t], 1.0) for t in _traits(word) if t in self.traits]

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import torch
 from spacy import registry
 from spacy.tokens import Doc
 from torch import Tensor, nn
 
 from ..adapter import Encoder, shim_of, wrap_encoder
 from ..languages import PRETRAINED
-from ..layers import Dropout, WindowLayers, drop, neighbours, segment_mean, take, windows
+from ..layers import Dropout, WindowLayers, drop, neighbours, windows
 from ..tokens import Words
 from .pieces import (
     PieceEmbedding,
@@ -25,38 +26,47 @@ _ENGLISH = PRETRAINED["en"].fast
 
 
 class GatedWindow(nn.Module):
-    """Each word's vector, plus a gated convolution that sees its neighbours and its sentence.
+    """Each word's vector, plus a gated convolution over it and its two neighbours.
 
     It starts as the identity, so that words and concepts begin in the same space.
     """
 
-    def __init__(self, *, table_width: int, **embedding: Any) -> None:
+    learn_rate_scale = 0.7
+    decay_scale = 6.0
+
+    def __init__(self, **embedding: Any) -> None:
         super().__init__()
-        self.width = width = table_width
-        self.embed = PieceEmbedding(table_width=table_width, **embedding)
+        self.width = width = embedding["table_width"]
+        self.embed = PieceEmbedding(**embedding)
         self.dropout = Dropout(1.5)
-        self.window = nn.Linear(3 * width, 2 * width)
-        self.sentence = nn.Linear(width, 2 * width, bias=False)
-        for values in self.window.weight[:width], self.window.bias, self.sentence.weight:
-            values.detach().zero_()
+        self.window = nn.Linear(3 * width, width)
+        self.output = nn.Linear(width // 2, width, bias=False)
+        nn.init.zeros_(self.output.weight)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        words, sentence_of = self.dropout(self.embed(pieces)), pieces.sentence_of
-        sentences = take(self.sentence(segment_mean(words, sentence_of)), sentence_of)
-        mixed = self.window(windows(words, neighbours(sentence_of, 1))).add_(sentences)
-        return words + nn.functional.glu(mixed)
+        words = self.dropout(self.embed(pieces))
+        mixed = self.window(windows(words, neighbours(pieces.sentence_of, 1)))
+        return torch.addmm(words, nn.functional.glu(mixed), self.output.weight.T)
 
 
 class PieceCNN(nn.Module):
-    """A stack of dilated residual convolutions."""
+    """A stack of dilated residual convolutions. `keep_pieces` joins its input to its output."""
 
     def __init__(
-        self, *, width: int, dilations: Sequence[int], word_dropout: float, **embedding: Any
+        self,
+        *,
+        width: int,
+        dilations: Sequence[int],
+        word_dropout: float,
+        keep_pieces: bool,
+        **embedding: Any,
     ) -> None:
         super().__init__()
-        self.width = width
+        self.width = width + keep_pieces * embedding["table_width"]
+        self.keep_pieces = keep_pieces
         self.word_dropout = word_dropout
         self.embed = PieceEmbedding(**embedding)
+        self.embed.learn_rate_scale = 1.6
         self.dropout = Dropout()
         self.input = nn.Linear(embedding["table_width"], width)
         self.layers = WindowLayers(width=width, dilations=dilations)
@@ -65,7 +75,8 @@ class PieceCNN(nn.Module):
         words = self.embed(pieces)
         if self.training:
             words = drop(words, self.word_dropout, (len(words), 1))
-        return self.layers(self.input(self.dropout(words)), pieces.sentence_of)
+        states = self.layers(self.input(self.dropout(words)), pieces.sentence_of)
+        return torch.cat([states, words], 1) if self.keep_pieces else states
 
 
 def _features(module: Any, words: Words) -> Pieces:
@@ -106,7 +117,14 @@ def build_piece_cnn(
     dilations: Sequence[int] = (1, 2, 1),
     table_width: int = 128,
     word_dropout: float = 0.1,
+    keep_pieces: bool = False,
 ) -> Encoder:
     """The encoder of `event_finder` and `causal`. `pretrained` is read when training starts."""
-    build = partial(PieceCNN, width=width, dilations=dilations, word_dropout=word_dropout)
+    build = partial(
+        PieceCNN,
+        width=width,
+        dilations=dilations,
+        word_dropout=word_dropout,
+        keep_pieces=keep_pieces,
+    )
     return _wrap("piece_cnn", build, pretrained=pretrained, width=table_width, traits=False)
