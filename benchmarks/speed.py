@@ -63,8 +63,8 @@ def one_by_one(nlp: Language) -> Run:
 
 
 def compare(case: str, source: Texts, words: int, runs: dict[str, Run], slow: str = "") -> None:
-    """The median of three rounds, in turn and on the same new text. `slow` gets a fiftieth of it."""
-    warm_up = source.take(words // 20)[0]
+    """The median of three rounds, in turn and on the same new text. `slow` gets a fiftieth."""
+    warm_up = source.take(words)[0]
     rounds: dict[str, list[tuple[float, int, Timing]]] = {name: [] for name in runs}
     for name, run in runs.items():
         run(warm_up[:8] if name == slow else warm_up)

@@ -36,6 +36,11 @@ def pooled_figures(folds: list[dict[str, Any]]) -> dict[str, float]:
     return figures
 
 
+def has_more(records: list[dict[str, Any]]) -> bool:
+    """Whether giving a pipeline these records' sentences and events could change a score."""
+    return any(record.get("links") or len(record.get("sentences") or ()) > 1 for record in records)
+
+
 def main(
     corpus: str,
     preset: str = "fast",
@@ -69,7 +74,7 @@ def main(
             seconds += took / len(folds)
             records = read(fold, ("train", "dev", "test").index(split))
             for name, given in ("raw text", False), ("gold events", True):
-                if given or not config["corpora"]["dev"]["gold_events"]:
+                if has_more(records) if given else not config["corpora"]["dev"]["gold_events"]:
                     found = score_pipeline(
                         nlp, records, gold_events=given, count_repeats=fold.count_repeats
                     )

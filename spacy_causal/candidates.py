@@ -29,7 +29,7 @@ Candidates = Callable[[Events], Ints]
 
 
 def collect_events(words: Words, mentions: Sequence[Sequence[Mention]]) -> Events:
-    """Each Doc's mentions on the batch's words. Of two on one trigger, the first stands for both."""
+    """Each Doc's mentions on the batch's words. Of two on one trigger, the first is kept."""
     flat = [
         (i, m) for i, found in enumerate(mentions) if found and words.has_words(i) for m in found
     ]
@@ -71,7 +71,7 @@ def _window_pairs(events: Events, *, max_sentences: int, max_events: int) -> Int
 
 @registry.misc("spacy_causal.window_pairs.v1")
 def window_pairs(max_sentences: int = 12, max_events: int = 32) -> Candidates:
-    """Pairs at most so many sentences and events apart, so that cost grows in line with the text."""
+    """Pairs at most so many sentences and events apart, so that cost is linear in the text."""
     if max_sentences < 0 or max_events < 1:
         raise ValueError("`max_sentences` must be at least 0, and `max_events` at least 1.")
     return partial(_window_pairs, max_sentences=max_sentences, max_events=max_events)

@@ -100,7 +100,7 @@ class WordsBetween(nn.Module):
 
 
 class Rivals(nn.Module):
-    """A second pass, in which a pair sees the strongest of the other pairs that its events are in."""
+    """A second pass, in which a pair sees the strongest of its events' other pairs."""
 
     def __init__(self, *, width: int) -> None:
         super().__init__()

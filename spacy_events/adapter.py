@@ -22,6 +22,13 @@ Head = Model[tuple[Words, Any], Any]
 Its backward pass takes the loss computed from them, or None for a batch that teaches nothing.
 """
 
+_NO_ENCODER = (
+    "This component listens to an encoder that has not run on the Doc. Put the `tok2vec` or "
+    "`transformer` component that it was trained with before it in the pipeline, or source it "
+    "with `replace_listeners`. In training, a component listed in `annotating_components` needs "
+    "its encoder listed too."
+)
+
 
 def shim_of(model: Model) -> TorchShim:
     return model.shims[0]  # type: ignore[return-value]
@@ -30,7 +37,7 @@ def shim_of(model: Model) -> TorchShim:
 def to_tensors(batch: Any, device: torch.device) -> Any:
     """A NamedTuple with its NumPy arrays as tensors on the device."""
     if isinstance(batch, numpy.ndarray):
-        return torch.as_tensor(batch, device=device)
+        return torch.from_numpy(batch).to(device)
     if isinstance(batch, tuple):
         return batch._make([to_tensors(field, device) for field in batch])  # type: ignore[attr-defined]
     return batch
@@ -50,19 +57,20 @@ def wrap_encoder(
     *,
     features: Callable[[Any, Words], Any],
     init: Callable[..., None],
+    learn_rate_scale: float = 1.0,
 ) -> Encoder:
     """An encoder whose module maps `features(module, words)` to one vector for each word."""
-    return _TorchEncoder(name, build, features, init)
+    return _TorchEncoder(name, TorchShim(build, learn_rate_scale), features, init)
 
 
 class _TorchEncoder(Model):
-    def __init__(self, name: str, build: Any, features: Any, init: Any) -> None:
+    def __init__(self, name: str, shim: TorchShim, features: Any, init: Any) -> None:
         super().__init__(
             name,
             _encoder_forward,
             init=init,
             dims={"nO": None},
-            shims=[TorchShim(build)],
+            shims=[shim],
             attrs={"dropout_rate": 0.0},
         )
         self.features = features
@@ -74,7 +82,8 @@ class _TorchEncoder(Model):
         return shim.run(inputs, dropout=_dropout(self, is_train))
 
     def copy(self) -> "_TorchEncoder":
-        copied = _TorchEncoder(self.name, shim_of(self)._build, self.features, self.init)
+        shim = TorchShim(shim_of(self).build, shim_of(self).learn_rate_scale)
+        copied = _TorchEncoder(self.name, shim, self.features, self.init)
         return copied.from_bytes(self.to_bytes())  # type: ignore[return-value]
 
 
@@ -99,19 +108,30 @@ def _gather(model: Model, arrays: Sequence[Floats2d], words: Words, device: Any)
 
 def _scatter(model: Model, vectors: Tensor, words: Words) -> list[Floats2d]:
     """The reverse of `_gather`, with zeros for white space."""
-    joined = model.ops.alloc2f(int(words.token_offsets[-1]), vectors.shape[1])
-    joined[words.rows] = torch2xp(vectors.detach().float(), ops=model.ops)  # type: ignore[index]
+    joined: Any = model.ops.alloc2f(int(words.token_offsets[-1]), vectors.shape[1])
+    joined[words.rows] = torch2xp(vectors.detach().float(), ops=model.ops)
     return [joined[start:end] for start, end in pairwise(words.token_offsets.tolist())]
 
 
 def wrap_head(
-    name: str, encoder: Encoder, build: Callable[..., nn.Module], learn_rate_scale: float
+    name: str,
+    encoder: Encoder,
+    build: Callable[..., nn.Module],
+    learn_rate_scale: float,
+    beside: Encoder | None = None,
 ) -> Head:
-    """A model that encodes each Doc once, then calls `module(word_vectors, batch)`."""
+    """A model that encodes each Doc once, then calls `module(word_vectors, batch)`.
+
+    `beside` is one of our own encoders, whose vectors are joined to those of `encoder`.
+    """
+    if beside is not None and not is_ours(beside):
+        raise InputError(
+            "`beside` takes one of our own encoders, such as spacy_events.GatedWindow."
+        )
     return Model(
         name,
         _head_forward,
-        layers=[encoder],
+        layers=[encoder] if beside is None else [encoder, beside],
         refs={"tok2vec": encoder},
         shims=[TorchShim(build, learn_rate_scale)],
         attrs={"dropout_rate": 0.0},
@@ -125,11 +145,21 @@ def listeners_of(model: Model) -> list[Model]:
 
 def encode(model: Head, words: Words, is_train: bool) -> tuple[Tensor, Callable[[], None]]:
     """[words, width] from a head's encoder, and a callback that passes their gradient back."""
+    vectors, pass_back = _encode(model, words, is_train)
+    for beside in model.layers[1:]:
+        more = beside.encode(words, is_train)  # type: ignore[attr-defined]
+        vectors = torch.cat([nn.functional.normalize(vectors) * more.shape[1] ** 0.5, more], 1)
+    return vectors, pass_back
+
+
+def _encode(model: Head, words: Words, is_train: bool) -> tuple[Tensor, Callable[[], None]]:
     encoder = model.layers[0]
     if is_ours(encoder):
         return encoder.encode(words, is_train), lambda: None
     arrays, backprop = encoder(list(words.docs), is_train)
     vectors = _gather(model, arrays, words, _device(model)).requires_grad_(is_train)
+    if listeners_of(encoder) and not vectors.any():
+        raise InputError(_NO_ENCODER)
 
     def pass_back() -> None:
         gradient = torch.zeros_like(vectors) if vectors.grad is None else vectors.grad
@@ -175,8 +205,8 @@ def _head_forward(model: Head, inputs: tuple[Words, Any], is_train: bool) -> tup
     shim = shim_of(model)
     shim.module  # noqa: B018 (says so if there are no weights)
     vectors, pass_back = encode(model, words, is_train)
-    if not is_ours(model.layers[0]):
-        _check_vectors(vectors, shim.cfg["input_width"])
+    if vectors.shape[1] != shim.cfg["input_width"]:
+        raise InputError(_NO_ENCODER)
     outputs = None
     if batch is not None:
         outputs = shim.run(
@@ -189,13 +219,3 @@ def _head_forward(model: Head, inputs: tuple[Words, Any], is_train: bool) -> tup
         pass_back()
 
     return outputs, backprop
-
-
-def _check_vectors(vectors: Tensor, width: int) -> None:
-    if vectors.shape[1] != width or not vectors.any():
-        raise InputError(
-            "This component listens to an encoder that has not run on the Doc. Put the `tok2vec` "
-            "or `transformer` component that it was trained with before it in the pipeline, or "
-            "source it with `replace_listeners`. In training, a component listed in "
-            "`annotating_components` needs its encoder listed too."
-        )

@@ -17,6 +17,7 @@ _TYPES = "_events_types"
 _ARGUMENTS = "_events_arguments"
 _EXTENT = "_events_extent"
 _LINKS = "_events_links"
+_SOURCE = "_events_record"
 _PREDICTED = "_events_predicted"
 
 Place = tuple[int, int, str]
@@ -61,26 +62,30 @@ def _locate(doc: Doc, start: int, words: str, label: str = "") -> Span | None:
     return span if span.text.startswith(words, start - span.start_char) else None
 
 
+def _data(doc: Doc) -> dict[Any, Any]:
+    return doc.user_data
+
+
 def _stored(doc: Doc, name: str) -> Iterator[tuple[int, int, Any]]:
-    for key, value in list(doc.user_data.items()):
+    for key, value in list(_data(doc).items()):
         if isinstance(key, tuple) and key[:2] == ("._.", name):
             yield key[2], key[3], value
 
 
 def _clear(doc: Doc, name: str) -> None:
     for start, end, _ in _stored(doc, name):
-        del doc.user_data["._.", name, start, end]
+        del _data(doc)["._.", name, start, end]
 
 
 def _own(span: Span, name: str) -> Any:
-    return span.doc.user_data.get(("._.", name, span.start_char, span.end_char))
+    return _data(span.doc).get(("._.", name, span.start_char, span.end_char))
 
 
 def store_types(
     doc: Doc, start: int, end: int, types: Iterable[tuple[str, float, Place | None]]
 ) -> None:
     """Set the types of the sentence between two characters."""
-    doc.user_data["._.", _TYPES, start, end] = [
+    _data(doc)["._.", _TYPES, start, end] = [
         [label, score, place[0] - start, place[2]] if place else [label, score, 0, None]
         for label, score, place in types
     ]
@@ -142,7 +147,7 @@ def _set_types(span: Span, types: Iterable[EventType]) -> None:
 def store_arguments(doc: Doc, trigger: Place, arguments: Iterable[tuple[str, Place]]) -> None:
     start, end, words = trigger
     rows = [[role, place[0] - start, place[2]] for role, place in arguments]
-    doc.user_data["._.", _ARGUMENTS, start, end] = [words, rows]
+    _data(doc)["._.", _ARGUMENTS, start, end] = [words, rows]
 
 
 def take_over_events(doc: Doc, key: str) -> bool:
@@ -152,7 +157,7 @@ def take_over_events(doc: Doc, key: str) -> bool:
             return False
         for event in doc.spans[key]:
             for name in (_ARGUMENTS, _EXTENT):
-                doc.user_data.pop(("._.", name, event.start_char, event.end_char), None)
+                _data(doc).pop(("._.", name, event.start_char, event.end_char), None)
     if key == EVENTS:
         mark_predicted(doc, "events")
     return True
@@ -173,8 +178,8 @@ def _get_arguments(event: Span) -> tuple[EventArgument, ...]:
 
 def argument_offsets(doc: Doc, start: int, end: int) -> list[tuple[str, int, int]]:
     """The roles and characters of a trigger's arguments; its extent, if any, has the role ""."""
-    rows = list(doc.user_data.get(("._.", _ARGUMENTS, start, end), ("", ()))[1])
-    if extent := doc.user_data.get(("._.", _EXTENT, start, end)):
+    rows = list(_data(doc).get(("._.", _ARGUMENTS, start, end), ("", ()))[1])
+    if extent := _data(doc).get(("._.", _EXTENT, start, end)):
         rows.append(("", *extent))
     return [(role, start + at, start + at + len(words)) for role, at, words in rows]
 
@@ -184,7 +189,7 @@ def _set_arguments(event: Span, arguments: Iterable[EventArgument]) -> None:
 
 
 def store_extent(doc: Doc, trigger: Place, extent: Place) -> None:
-    doc.user_data["._.", _EXTENT, trigger[0], trigger[1]] = [extent[0] - trigger[0], extent[2]]
+    _data(doc)["._.", _EXTENT, trigger[0], trigger[1]] = [extent[0] - trigger[0], extent[2]]
 
 
 End = tuple[Place, str]
@@ -194,7 +199,7 @@ End = tuple[Place, str]
 def store_links(doc: Doc, links: Iterable[tuple[End, End, float, bool]]) -> None:
     """Replace the links. Each is kept on its cause; an empty entry at 0 says "judged"."""
     _clear(doc, _LINKS)
-    data = doc.user_data
+    data = _data(doc)
     data["._.", _LINKS, 0, 0] = []
     for ((start, end, words), label), (effect, effect_label), score, directed in links:
         row = [words, label, effect[0] - start, effect[2], effect_label, score, directed]
@@ -234,18 +239,28 @@ def _set_links(doc: Doc, links: Iterable[CausalLink]) -> None:
     store_links(doc, rows)
 
 
+def store_source(doc: Doc, source: str) -> None:
+    """Keep the JSON of the record that a Doc was made from."""
+    _data(doc)["._.", _SOURCE, None, None] = source
+
+
+def stored_source(doc: Doc) -> str | None:
+    return _data(doc).get(("._.", _SOURCE, None, None))
+
+
 def predicted_keys(doc: Doc) -> Sequence[str]:
     """The keys of the record format that a model wrote."""
-    return doc.user_data.get(("._.", _PREDICTED, 0, 0), ())
+    return _data(doc).get(("._.", _PREDICTED, 0, 0), ())
 
 
 def mark_predicted(doc: Doc, key: str) -> None:
     if key not in (keys := predicted_keys(doc)):
-        doc.user_data["._.", _PREDICTED, 0, 0] = [*keys, key]
+        _data(doc)["._.", _PREDICTED, 0, 0] = [*keys, key]
 
 
 for _name in (_TYPES, _ARGUMENTS, _EXTENT, _LINKS, _PREDICTED):
     Span.set_extension(_name, default=None, force=True)
 Span.set_extension("event_types", getter=_get_types, setter=_set_types, force=True)
 Span.set_extension("event_arguments", getter=_get_arguments, setter=_set_arguments, force=True)
+Doc.set_extension(_SOURCE, default=None, force=True)
 Doc.set_extension("causal_links", getter=_get_links, setter=_set_links, force=True)

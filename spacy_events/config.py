@@ -19,8 +19,8 @@ from .sentences import SPLITTER
 PRESETS = ("fast", "accurate", "paper")
 COMPONENTS = ("theed", "event_finder", "causal")
 
-_EPOCHS = {"fast": 30, "accurate": 10, "paper": 20}
-_FEWEST_STEPS = {"fast": 800, "accurate": 400, "paper": 800}
+_EPOCHS = {"fast": 30, "accurate": 8, "paper": 20}
+_FEWEST_STEPS = {"fast": 800, "accurate": 240, "paper": 800}
 
 
 def annotated_components(records: Sequence[Record]) -> list[str]:
@@ -126,7 +126,7 @@ def _add_base(config: Config, base: str, trained: Sequence[str]) -> None:
     nlp = load_pipeline(base)
     if nlp.lang != config["nlp"]["lang"]:
         raise InputError(f"The base pipeline {base} is for {nlp.lang!r}. Give --lang {nlp.lang}.")
-    factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
+    factories: dict[str, str] = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
     listening = [n for _, pipe in nlp.pipeline for n in getattr(pipe, "listening_components", ())]
     for name, pipe in nlp.pipeline:
         if factories[name] in trained or name in config["components"] or hasattr(pipe, "listeners"):
@@ -138,8 +138,8 @@ def _add_base(config: Config, base: str, trained: Sequence[str]) -> None:
         config["nlp"]["pipeline"].append(name)
         config["training"]["frozen_components"].append(name)
         weights = config["training"].setdefault("score_weights", {})
-        weights.update(dict.fromkeys(nlp.get_pipe_meta(name).default_score_weights))
+        weights.update(dict.fromkeys(nlp.get_pipe_meta(name).default_score_weights or ()))
     if nlp.vocab.vectors.shape[0]:
         config["initialize"].setdefault("vectors", base)
     rank = {factory: i for i, factory in enumerate(COMPONENTS)}
-    config["nlp"]["pipeline"].sort(key=lambda name: rank.get(factories.get(name, name), -1))
+    config["nlp"]["pipeline"].sort(key=lambda name: rank.get(factories.get(name) or name, -1))

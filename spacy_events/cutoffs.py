@@ -9,7 +9,7 @@ from .scoring import Tally
 
 _GRID = numpy.linspace(-10, 10, 201)
 _BLUR = 0.15
-"""In logits. Counting a score near the cut-off as partly in keeps small dev sets from misleading."""
+"""In logits. Counting a score near the cut-off as partly in steadies a small dev set."""
 _PULL_TO_ZERO = 1e-5
 
 
@@ -50,4 +50,4 @@ def fit_cutoffs(
 
 
 def sigmoid(logits: NDArray) -> NDArray:
-    return 1 / (1 + numpy.exp(-numpy.maximum(logits, -80)))
+    return 1 / (1 + numpy.exp(numpy.minimum(-logits, 80)))

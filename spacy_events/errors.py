@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """A fault in the user's files, settings or pipeline. Its message names the place and the cure."""
+    """A fault in the user's files, settings or pipeline. The message names place and cure."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy
 import torch
 from torch import Tensor, nn
 
@@ -20,6 +21,8 @@ def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Te
 
 def take(values: Tensor, index: Tensor) -> Tensor:
     """`values[index]`, by a route that is several times faster to differentiate on a CPU."""
+    if index.ndim == 1:
+        return values.index_select(0, index)
     return values.index_select(0, index.reshape(-1)).view(*index.shape, *values.shape[1:])
 
 
@@ -55,19 +58,19 @@ def segment_logsumexp(values: Tensor, segments: Tensor, n: int) -> Tensor:
 
 
 def neighbours(segments: Tensor, distance: int) -> Tensor:
-    """[n, 3]: the row `distance` before, the row itself and the row after; n outside its segment."""
-    n = len(segments)
-    rows = torch.arange(n, device=segments.device)[:, None]
-    index = rows + torch.arange(-distance, distance + 1, distance, device=segments.device)
-    padded = nn.functional.pad(segments, (distance, distance), value=-1)
-    return index.masked_fill_(
-        padded.unfold(0, 2 * distance + 1, 1)[:, ::distance] != segments[:, None], n
-    )
+    """[n, 3]: the row `distance` before, the row itself, and the row after; n if out of segment."""
+    numbers = segments.numpy(force=True)  # NumPy takes a fifth of the time on a short text
+    index = numpy.arange(len(numbers))[:, None] + (-distance, 0, distance)
+    apart = numbers[distance:] != numbers[:-distance]
+    index[distance:, 0][apart] = index[:-distance, 2][apart] = len(numbers)
+    index[:distance, 0] = index[-distance:, 2] = len(numbers)
+    return torch.from_numpy(index).to(segments.device)
 
 
 def windows(values: Tensor, index: Tensor) -> Tensor:
     """[n, 3 * width]: each row between its `neighbours`, with zeros for those that are missing."""
-    return take(nn.functional.pad(values, (0, 0, 0, 1)), index).flatten(1)
+    padded = torch.constant_pad_nd(values, (0, 0, 0, 1))
+    return padded.index_select(0, index.view(-1)).view(len(index), -1)
 
 
 def drop(values: Tensor, rate: float, shape: tuple[int, ...] | None = None) -> Tensor:
@@ -151,10 +154,10 @@ def similar_lengths(lengths: Tensor, most_cells: int, fewest: int = 16) -> list[
     return list(order.split(sizes))
 
 
-def in_original_order(parts: list[Tensor], groups: list[Tensor]) -> Tensor:
+def in_original_order(parts: Sequence[Tensor], groups: list[Tensor]) -> Tensor:
     """Undo `similar_lengths` on the results of its groups."""
     return (
         parts[0][groups[0].argsort()]
         if len(parts) == 1
-        else take(torch.cat(parts), torch.cat(groups).argsort())
+        else take(torch.cat(list(parts)), torch.cat(groups).argsort())
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,7 +24,7 @@ from .tokens import Words
 
 Scorer = Callable[..., dict[str, Any]]
 
-_WORDS_PER_BATCH = {"cpu": 4_000, "cuda": 100_000}
+_WORDS_PER_BATCH = {"cpu": 2_000, "cuda": 100_000}
 
 
 class EventPipe(TrainablePipe):
@@ -208,8 +207,8 @@ class EventPipe(TrainablePipe):
         """Initialise the encoder on the training texts, and return its width."""
         self.cfg["cutoffs"], self.progress = [0.0, 0.0], None
         docs = [eg.predicted for eg in examples]
-        encoder = self.model.layers[0]
-        encoder.initialize(X=docs if is_ours(encoder) else list(islice(docs, 10)))
+        for encoder in self.model.layers:
+            encoder.initialize(X=docs if is_ours(encoder) else docs[:10])
         return self.encode([docs[0][:8].as_doc()], nlp)[1].shape[1]
 
     def encode(self, docs: Sequence[Doc], nlp: Language | None) -> tuple[Words, torch.Tensor]:

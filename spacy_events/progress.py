@@ -22,7 +22,7 @@ class Progress:
         return max((fit.f for fit in fits if fit), default=None)
 
     def review(self, model: Model | None, patience: int) -> Fit | None:
-        """Keep the latest fit and the model's weights if they are the best; with no model, anyway."""
+        """Keep the latest fit and the weights if they are the best; with no model, keep the fit."""
         latest, self.latest = self.latest, None
         if latest is not None:
             to_beat = self.best.f if self.best and model else 0.0

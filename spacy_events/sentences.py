@@ -1,10 +1,9 @@
 """The sentence splitter of our pipelines."""
 
-from functools import lru_cache
-
-from spacy.attrs import ORTH
+from spacy.attrs import IS_SPACE, ORTH, SENT_START
 from spacy.language import Language
 from spacy.pipeline import Sentencizer
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from .tokens import set_sentence_starts
@@ -12,6 +11,8 @@ from .tokens import set_sentence_starts
 SPLITTER = "sentence_splitter"
 
 _STOPS = frozenset(Sentencizer.default_punct_chars)
+_STOP_HASHES = frozenset(map(get_string_id, _STOPS))
+_COLUMNS = [ORTH, IS_SPACE, SENT_START]
 _OPENERS = frozenset("([{“‘«„（【《「『¿¡")
 _QUOTES = frozenset("\"'")
 _WRAPPED_LINE = range(60, 100)
@@ -25,23 +26,16 @@ def split_sentences(doc: Doc) -> Doc:
     Unlike spaCy's `sentencizer`, it looks only at stops and line breaks and not at every token,
     and an opening quote goes with the sentence that it opens.
     """
-    if not len(doc) or doc.has_annotation("SENT_START", require_complete=True):
+    orths, spaces, marked = doc.to_array(_COLUMNS).T.tolist()
+    if 0 not in marked:
         return doc
-    words = doc.to_array(ORTH).tolist()
-    strings = doc.vocab.strings
     starts = [0]
-    marks = {word for word in set(words) if _may_end_sentence(strings[word])}
-    for i in [i for i, word in enumerate(words) if word in marks]:
-        start = _next_sentence(doc, i, starts[-1]) if i > starts[-1] else None
-        if start is not None:
-            starts.append(start)
+    for i in [i for i, orth in enumerate(orths[:-1]) if orth in _STOP_HASHES or spaces[i]]:
+        if i > starts[-1] and (not spaces[i] or "\n" in doc.vocab.strings[orths[i]]):
+            start = _next_sentence(doc, i, starts[-1])
+            starts += [] if start is None else [start]
     set_sentence_starts(doc, starts)
     return doc
-
-
-@lru_cache(maxsize=2**16)
-def _may_end_sentence(word: str) -> bool:
-    return word in _STOPS or (word.isspace() and "\n" in word)
 
 
 def _next_sentence(doc: Doc, mark: int, sentence_start: int) -> int | None:

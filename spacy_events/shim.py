@@ -57,7 +57,7 @@ class TorchShim(Updating, Shim):
 
     def __init__(self, build: Callable[..., nn.Module], learn_rate_scale: float = 1.0) -> None:
         super().__init__(None)
-        self._build = build
+        self.build = build
         self.learn_rate_scale = learn_rate_scale
 
     @property
@@ -77,7 +77,7 @@ class TorchShim(Updating, Shim):
         """Build a fresh module. `shapes` are saved with its weights, as JSON."""
         self.cfg = shapes
         self.device = get_torch_default_device()
-        self._model = self._build(**shapes).to(self.device).eval()
+        self._model = self.build(**shapes).to(self.device).eval()
         self._updates = None
         return self._model
 

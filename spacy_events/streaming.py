@@ -1,6 +1,7 @@
 """Running extraction over a stream of any length, in order: here, in processes, or on Ray."""
 
 import json
+import logging
 import multiprocessing
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -124,7 +125,9 @@ def _on_ray(
     except ImportError as error:
         raise InputError("--ray needs the `ray` extra: pip install '.[ray]'") from error
     try:
-        ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="error")
+        ray.init(
+            address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR
+        )
     except (ConnectionError, ValueError) as error:
         raise InputError(f"Can't reach Ray at {address!r}: {error}") from error
     ray.data.DataContext.get_current().enable_progress_bars = False

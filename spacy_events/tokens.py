@@ -128,7 +128,7 @@ def set_sentence_starts(doc: Doc, starts: Iterable[int]) -> None:
     if len(doc):
         column = numpy.full(len(doc), -1, dtype="int64")
         column[[0, *starts]] = 1
-        doc.from_array([SENT_START], column.view("uint64"))
+        doc.from_array([SENT_START], column.view("uint64"))  # type: ignore[arg-type]
 
 
 def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

@@ -43,8 +43,9 @@ def build_pooled_theed(
     pooling: Pooling = "mean",
     directions: Sequence[str] = DIRECTIONS,
     learn_rate_scale: float = 1.0,
+    beside: Model | None = None,
 ) -> Head:
-    """THEED in which every type scores every word."""
+    """THEED in which every type scores every word. `beside` adds a second, small encoder."""
     build = partial(
         PooledTheed,
         word_level=_share(word_level),
@@ -52,7 +53,7 @@ def build_pooled_theed(
         pooling=pooling,
         directions=directions,
     )
-    return wrap_head("pooled_theed", tok2vec, build, learn_rate_scale)
+    return wrap_head("pooled_theed", tok2vec, build, learn_rate_scale, beside)
 
 
 def _share(word_level: float) -> float:

@@ -84,6 +84,7 @@ class Theed(EventPipe):
     def set_annotations(self, docs: Iterable[Doc], detections: Detections) -> None:
         words, edges, scores, word_scores = detections
         labels = self.cfg["labels"]
+        blank_cats = dict.fromkeys(labels, 0.0) if len(words.docs) > 1 else {}
         sentences, types = (scores >= self.threshold).nonzero()
         order = numpy.lexsort((-scores[sentences, types], sentences))
         sentences, types = sentences[order], types[order]
@@ -101,6 +102,7 @@ class Theed(EventPipe):
         doc_edges = edges.searchsorted(words.offsets).tolist()
         for doc, first, last in zip(docs, doc_edges, doc_edges[1:], strict=False):
             highest = scores[first] if last == first + 1 else scores[first:last].max(0, initial=0)
+            doc.cats = doc.cats or blank_cats.copy()  # a copy needn't grow as it is filled
             doc.cats.update(zip(labels, highest.tolist(), strict=True))
             others = annotations.clear_types(doc, labels) if doc.user_data else {}
             for i in range(first, last):
@@ -109,12 +111,7 @@ class Theed(EventPipe):
                 annotations.store_types(doc, starts[i], ends[i], types_here)
             annotations.mark_predicted(doc, "labels")
             if self.spans_key is not None:
-                self._write_events(doc, found[found_edges[first] : found_edges[last]])
-
-    def _write_events(self, doc: Doc, found: list[tuple[str, float, annotations.Place]]) -> None:
-        if annotations.take_over_events(doc, self.spans_key or ""):
-            in_order = sorted(found, key=lambda detection: detection[2])
-            doc.spans[self.spans_key] = [doc.char_span(*at[:2], label=k) for k, _, at in in_order]
+                _write_events(doc, self.spans_key, found[found_edges[first] : found_edges[last]])
 
     def explain(self, sentence: Span) -> dict[str, Explanation]:
         """Each type's score for one of `doc.sents`, taken apart. The highest comes first."""
@@ -221,6 +218,13 @@ class Theed(EventPipe):
         priors = torch.tensor([(counts[label] + 1) / (len(units) + 2) for label in self.labels])
         with torch.no_grad():
             network.prepare(self.encode(sample, nlp)[1], priors)
+
+
+def _write_events(doc: Doc, key: str, found: list[tuple[str, float, annotations.Place]]) -> None:
+    if annotations.take_over_events(doc, key):
+        in_order = sorted(found, key=lambda detection: detection[2])
+        spans: Any = [doc.char_span(*at[:2], label=label) for label, _, at in in_order]
+        doc.spans[key] = spans
 
 
 def _best_words(word_scores: Floats, edges: Ints, sentences: Ints, types: Ints) -> Ints:

@@ -6,30 +6,36 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from spacy_events.layers import Dropout, segment_sum, take
+from spacy_events.layers import Dropout, take
 
 from .modules import Concepts, Parts, Pooling, Sentences, TypeNetwork, TypeScores
 
+_MEAN = 1  # a mode of `embedding_bag`, which is torch's quickest way to pool runs of rows
+
 
 class TypeSide(NamedTuple):
-    weight: Tensor
-    """[types, width]"""
-    bias: Tensor
-    """[types]"""
+    """The network's weights with its concepts and constant factors folded in."""
+
+    word_weight: Tensor
+    """[width, types]"""
+    word_bias: Tensor
+    context_weight: Tensor
+    """[width, width + types]: the emphasis on each feature, then the context level."""
+    context_bias: Tensor
 
 
 def competing_odds(logits: Tensor) -> Tensor:
     """[words, types]: a word's odds of showing each type, as against any other type or none."""
-    weights = logits.clamp(-30, 12).exp()
-    return weights / (1 + weights.sum(1, keepdim=True) - weights).clamp(min=1)
+    weights = logits.clamp_(-30, 12).exp_()
+    return weights / (weights.sum(1, keepdim=True).add_(1) - weights).clamp_(min=1)
 
 
 class PooledTheed(TypeNetwork):
     """The word level adds up each word's odds for a type; the context level reads the mean word.
 
     A type's vector is a learned one plus its concepts', weighted by their confidences, so that a
-    type with few examples starts from what its concepts mean. The mean word also sets which features of
-    the sentence's words count most. λ (`word_level`) mixes the levels' logits.
+    type with few examples starts from what its concepts mean. The mean word also sets which
+    features of the sentence's words count most. λ (`word_level`) mixes the levels' logits.
     """
 
     center: Tensor
@@ -83,23 +89,34 @@ class PooledTheed(TypeNetwork):
             concepts = self.concept_vectors().sum((1, 2))
             if self.training and not concepts.requires_grad:
                 self._fixed_concepts = concepts
-        weight = self.types.weight + self.any_event.weight + concepts
-        return TypeSide(weight, self.types.bias + self.any_event.bias)
+        weight = (self.types.weight + self.any_event.weight + concepts) * (2 / self.spread)
+        of_context = torch.cat([self.emphasis.weight, self.context.weight * self.mix[1]])
+        return TypeSide(
+            weight.T.contiguous(),
+            self.types.bias + self.any_event.bias,
+            (of_context / self.spread).T.contiguous(),
+            torch.cat([torch.zeros_like(self.center), self.context.bias * self.mix[1]]),
+        )
 
     def forward(self, vectors: Tensor, batch: Sentences) -> TypeScores:
-        sentence_of, lengths = batch.sentence_of, batch.edges.diff()
+        side, sentence_of, width = self.type_side(), batch.sentence_of, vectors.shape[1]
         words = self.dropout(vectors - self.center)
-        context = segment_sum(words, sentence_of, len(lengths)) / (lengths[:, None] * self.spread)
-        words = words * take(self.emphasis(context).sigmoid() * (2 / self.spread), sentence_of)
-        odds = competing_odds(nn.functional.linear(words, *self.type_side()))
-        totals = segment_sum(odds, sentence_of, len(lengths))
-        by_word = totals.log() * self.mix[0]
-        by_context = self.context(context) * self.mix[1]
+        rows, starts = torch.arange(len(words), device=words.device), batch.edges[:-1]
+        means = torch.embedding_bag(words, rows, starts, mode=_MEAN)[0]
+        context = torch.addmm(side.context_bias, means, side.context_weight)
+        words = context[:, :width].sigmoid().index_select(0, sentence_of).mul_(words)
+        odds = competing_odds(torch.addmm(side.word_bias, words, side.word_weight))
+        totals = torch.embedding_bag(odds, rows, starts)[0]
+        by_word, by_context = totals.log(), context[:, width:]
+        logits = by_context.add(by_word, alpha=self.mix[0])
         if not batch.explain:
-            return TypeScores(by_word + by_context, odds)
+            return TypeScores(logits, odds)
         weights = odds / take(totals, sentence_of)
-        sizes = lengths.tolist()
+        words = words * (2 / self.spread)
+        sizes = batch.edges.diff().tolist()
         attended = [a.T @ w for a, w in zip(weights.split(sizes), words.split(sizes), strict=True)]
         by_concept = torch.einsum("stw,tdcw->stdc", torch.stack(attended), self.concept_vectors())
-        parts = Parts(weights, torch.stack([by_word, by_context], 2), by_concept * self.mix[0])
-        return TypeScores(by_word + by_context, odds, parts)
+        parts = Parts(
+            weights, torch.stack([by_word * self.mix[0], by_context], 2), by_concept * self.mix[0]
+        )
+        return TypeScores(logits, odds, parts)

@@ -85,7 +85,8 @@ def train(
 ) -> None:
     """Train a pipeline. Any setting of the config can follow, as --section.key VALUE."""
     words = [*data, *context.args]
-    paths, settings = [], []
+    paths: list[str] = []
+    settings: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         is_value = before.startswith("--") and "=" not in before
         (settings if word.startswith("--") or is_value else paths).append(word)
@@ -107,9 +108,8 @@ def train(
         base=base,
     )
     print(f"Scores on the dev data:\n\n{format_scores(scores)}")
-    print(
-        f"Load it with:\n\n    nlp = spacy.load({json.dumps(str(output / training.BEST), ensure_ascii=False)})"
-    )
+    best = json.dumps(str(output / training.BEST), ensure_ascii=False)
+    print(f"Load it with:\n\n    nlp = spacy.load({best})")
 
 
 def concepts(

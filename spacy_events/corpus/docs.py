@@ -19,9 +19,6 @@ from ..sentences import split_sentences
 from ..tokens import set_sentence_starts
 from .records import Record, causal_links, document_labels, sentence_labels
 
-_SOURCE = ("._.", "_events_record", None, None)
-Doc.set_extension(_SOURCE[1], default=None, force=True)
-
 Offsets = tuple[int, int]
 
 
@@ -57,7 +54,7 @@ def record_to_doc(record: Record, nlp: Language) -> Doc:
 
 
 def attach_record(doc: Doc, record: Record) -> None:
-    doc.user_data[_SOURCE] = json.dumps({**record, "text": None})
+    annotations.store_source(doc, json.dumps({**record, "text": None}))
 
 
 def with_sentences(record: Record, nlp: Language) -> Record:
@@ -182,7 +179,7 @@ def _score_and_direction(link: Record) -> tuple[float, bool]:
 
 def doc_to_record(doc: Doc) -> Record:
     """A Doc's annotations as a record, whether a model, a person's code or a record set them."""
-    source = json.loads(doc.user_data.get(_SOURCE) or "{}")
+    source = json.loads(annotations.stored_source(doc) or "{}")
     record = {**source, "text": doc.text}
     predicted = list(annotations.predicted_keys(doc))
     _write_events(record, doc)

@@ -95,11 +95,11 @@ class PieceEmbedding(nn.Module):
         self._entries: dict[int, bytes] = {}
 
     def entries(self, word: str) -> list[tuple[int, float]]:
-        """The rows that make a word, and their weights."""
+        """The rows that make a word, and their weights times the table's step."""
         word = word[:_LONGEST_WORD].translate(_PLAIN_QUOTES).replace("''", '"')
         pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids[:_MOST_PIECES]
-        rows = [(piece, 1 / len(pieces)) for piece in pieces]
-        return rows + [(self.traits[t], 1.0) for t in _traits(word) if t in self.traits]
+        rows = [(piece, _STEP / len(pieces)) for piece in pieces]
+        return rows + [(self.traits[t], _STEP) for t in _traits(word) if t in self.traits]
 
     def features(self, words: Words) -> Pieces:
         if len(self._entries) > _MOST_CACHED:
@@ -116,13 +116,15 @@ class PieceEmbedding(nn.Module):
 
     def forward(self, pieces: Pieces) -> Tensor:
         rows, weights, offsets, _ = pieces
-        bag = nn.functional.embedding_bag
-        vectors = bag(rows, self.table, offsets, mode="sum", per_sample_weights=weights * _STEP)
+        vectors = torch.embedding_bag(self.table, rows, offsets, per_sample_weights=weights)[0]
         if self.shifts is None:
             return vectors
         slots = self.slots[rows]
-        weights = weights * (slots > 0)
-        return vectors + bag(slots, self.shifts, offsets, mode="sum", per_sample_weights=weights)
+        weights = weights * (slots > 0) / _STEP
+        return (
+            vectors
+            + torch.embedding_bag(self.shifts, slots, offsets, per_sample_weights=weights)[0]
+        )
 
     def fill(self, table: Tensor, counts: Counter[str]) -> None:
         """Take the pretrained table, and give a shift to the rows that the corpus uses most."""

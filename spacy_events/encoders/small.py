@@ -100,14 +100,24 @@ def _init(
     model.set_dim("nO", module.width, force=True)
 
 
-def _wrap(name: str, build: Callable[..., nn.Module], **settings: Any) -> Encoder:
-    return wrap_encoder(name, build, features=_features, init=partial(_init, **settings))
+def _wrap(name: str, build: Callable[..., nn.Module], rate: float, **settings: Any) -> Encoder:
+    init = partial(_init, **settings)
+    return wrap_encoder(name, build, features=_features, init=init, learn_rate_scale=rate)
 
 
 @registry.architectures("spacy_events.GatedWindow.v1")
-def build_gated_window(pretrained: str = _ENGLISH, width: int = 128) -> Encoder:
+def build_gated_window(
+    pretrained: str = _ENGLISH, width: int = 128, learn_rate_scale: float = 1.0
+) -> Encoder:
     """THEED's encoder. `pretrained` is read once, when training starts."""
-    return _wrap("gated_window", GatedWindow, pretrained=pretrained, width=width, traits=True)
+    return _wrap(
+        "gated_window",
+        GatedWindow,
+        learn_rate_scale,
+        pretrained=pretrained,
+        width=width,
+        traits=True,
+    )
 
 
 @registry.architectures("spacy_events.PieceCNN.v1")
@@ -127,4 +137,4 @@ def build_piece_cnn(
         word_dropout=word_dropout,
         keep_pieces=keep_pieces,
     )
-    return _wrap("piece_cnn", build, pretrained=pretrained, width=table_width, traits=False)
+    return _wrap("piece_cnn", build, 1.0, pretrained=pretrained, width=table_width, traits=False)

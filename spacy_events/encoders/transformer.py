@@ -1,6 +1,7 @@
 """The `accurate` preset's encoder: spacy-transformers, with windows that fit and a quick shim."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy_transformers.layers.hf_shim import HFShim
 from spacy_transformers.layers.transformer_model import TransformerModel
 from thinc.api import ArgsKwargs, Model
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.modeling_outputs import BaseModelOutput
 
 from ..layers import similar_lengths
@@ -27,11 +29,11 @@ def _cost(word: str) -> int:
     return 1 if len(word) == 1 and word.isalpha() else len(word.encode())
 
 
-def _stretches(words: Words, only_near: str | None) -> list[tuple[int, int]]:
+def _stretches(words: Words, only_near: str | None) -> list[list[int]]:
     """All of a Doc's words, or the runs of sentences that hold a span of the named group."""
     spans = words.docs[0].spans.get(only_near) if only_near else None
     if not spans:
-        return [(0, len(words))]
+        return [[0, len(words)]]
     edges = words.sentence_edges
     wanted = numpy.zeros(len(edges) - 1, dtype=bool)
     for start, end in words.align(0, [(span.start_char, span.end_char) for span in spans]):
@@ -89,6 +91,8 @@ class _QuickShim(Updating, HFShim):
         with (
             torch.set_grad_enabled(is_train),
             torch.autocast(mask.device.type, torch.bfloat16, enabled=reduced),
+            # On a CPU the fused attention is slow to differentiate.
+            sdpa_kernel(SDPBackend.MATH) if is_train and mask.is_cpu else nullcontext(),
         ):
             for group in similar_lengths(
                 mask.sum(1), _PIECES_AT_ONCE.get(mask.device.type, 2048), fewest=8

@@ -9,7 +9,7 @@ Rows = Literal["reports", "types", "links"]
 
 
 class Table(NamedTuple):
-    """A name, our own columns, their values in each of a report's rows, and whether its text is one."""
+    """A name, our own columns, their values in each of a report's rows, and if its text shows."""
 
     name: str
     columns: list[str]
