@@ -48,7 +48,7 @@ SWEEP = {
 
 
 def main(
-    corpus: str, folder: Path, epochs: int = 8, copies: Path = Path("assets"), gpu: int = -1
+    corpus: str, folder: Path, epochs: int = 6, copies: Path = Path("assets"), gpu: int = -1
 ) -> None:
     use_device(gpu)
     found, path = corpora.ready(corpus, copies), folder / "theed.json"

@@ -7,11 +7,12 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from networkx.utils import UnionFind
-from spacy.language import Language
+from spacy.language import DEFAULT_CONFIG, Language
 from spacy.training import loop
 from spacy.training.initialize import init_nlp
 from spacy.util import is_package, load_config_from_str
@@ -126,6 +127,13 @@ def run(config: Config, folder: Path, *, gpu_id: int = -1) -> Language:
 
 
 def with_overrides(config: Config, overrides: Mapping[str, Any]) -> Config:
+    for key in overrides:  # spaCy checks the settings of components, but not these
+        section, _, name = key.partition(".")
+        known = {**DEFAULT_CONFIG.get(section, {}), **config.get(section, {})}
+        if section != "components" and name.partition(".")[0] not in known:
+            close = get_close_matches(name, known, n=1)
+            hint = f" Did you mean --{section}.{close[0]}?" if close else ""
+            raise InputError(f"The config has no setting --{key}.{hint}")
     try:
         return load_config_from_str(config.to_str(interpolate=False), dict(overrides), False)
     except ConfigValidationError as error:

@@ -80,7 +80,8 @@ def test_ctrl_c_leaves_the_best_checkpoint_usable(table, pretrained, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         deadline = time.time() + 120
-        while not list(tmp_path.glob("*/model-best")) and time.time() < deadline:
+        while not list(tmp_path.glob("*/model-best")):
+            assert time.time() < deadline and process.poll() is None
             time.sleep(0.001)
         process.send_signal(signal.SIGINT)
         assert b"spacy.load" in process.communicate(timeout=120)[0]

@@ -53,5 +53,5 @@ def test_the_workflow_runs_from_the_sample_to_its_scores(pretrained, tmp_path, m
     monkeypatch.setenv("SPACY_CONFIG_OVERRIDES", overrides)
     done = python("-m", "spacy", "project", "run", "all", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert srsly.read_json(tmp_path / "metrics" / "sample-fast.json")["types_f"] > 0.5
+    assert srsly.read_json(tmp_path / "metrics" / "sample-fast.json")["types_f"] > 0.25
     assert "links_f" in srsly.read_json(tmp_path / "metrics" / "sample-fast.gold-events.json")

@@ -1,6 +1,5 @@
 """The `spacy-events` command. It sits above all three packages, and nothing imports it."""
 
-import logging
 import os
 import sys
 
@@ -28,7 +27,6 @@ app.command()(training.concepts)
 
 
 def main() -> None:
-    logging.getLogger("spacy_events").addHandler(logging.StreamHandler())
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app(prog_name="spacy-events")

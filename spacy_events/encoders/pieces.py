@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ..errors import InputError
 from ..tokens import Words
+from .lexicon import N_CODES, lexicon_codes
 
 _STEP = 1 / 20
 """The table holds whole numbers up to 127 of these, so that it is saved in a byte a value."""
@@ -35,6 +36,8 @@ class Pieces(NamedTuple):
     """[words]: each word's first piece."""
     sentence_of: Any
     """[words]"""
+    codes: Any
+    """[words] from the Chinese lexicon, or None."""
 
 
 @lru_cache(maxsize=2)
@@ -84,6 +87,7 @@ class PieceEmbedding(nn.Module):
         n_pieces: int,
         n_tuned: int,
         table_width: int,
+        lexicon: bool = False,
     ) -> None:
         super().__init__()
         self.tokenizer = Tokenizer.from_str(tokenizer)
@@ -92,6 +96,7 @@ class PieceEmbedding(nn.Module):
         self.register_buffer("table", torch.zeros(n_rows, table_width))
         self.register_buffer("slots", torch.zeros(n_rows, dtype=torch.int32))
         self.shifts = nn.Parameter(torch.zeros(n_tuned + 1, table_width)) if n_tuned else None
+        self.codes = nn.Parameter(torch.randn(N_CODES, table_width) * 0.3) if lexicon else None
         self._entries: dict[int, bytes] = {}
 
     def entries(self, word: str) -> list[tuple[int, float]]:
@@ -112,11 +117,16 @@ class PieceEmbedding(nn.Module):
         sizes = numpy.fromiter(map(len, packed), "int32", len(packed)) // _ENTRY.itemsize
         entries = numpy.frombuffer(b"".join(packed), _ENTRY)
         offsets = sizes.cumsum(dtype="int32") - sizes
-        return Pieces(entries["row"].copy(), entries["weight"].copy(), offsets, words.sentence_of)
+        codes = None if self.codes is None else lexicon_codes(words)
+        return Pieces(
+            entries["row"].copy(), entries["weight"].copy(), offsets, words.sentence_of, codes
+        )
 
     def forward(self, pieces: Pieces) -> Tensor:
-        rows, weights, offsets, _ = pieces
+        rows, weights, offsets = pieces[:3]
         vectors = torch.embedding_bag(self.table, rows, offsets, per_sample_weights=weights)[0]
+        if self.codes is not None:
+            vectors = vectors + self.codes.index_select(0, pieces.codes)
         if self.shifts is None:
             return vectors
         slots = self.slots[rows]

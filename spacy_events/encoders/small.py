@@ -93,6 +93,7 @@ def _init(
         "traits": commonest_traits(counts) if traits else [],
         "n_pieces": len(table),
         "table_width": width,
+        "lexicon": X[0].lang_ == "zh" and all(len(word) == 1 for word in counts),
     }
     n_tuned = len(commonest_rows(PieceEmbedding(n_tuned=0, **shapes), counts))
     module = shim_of(model).create(n_tuned=n_tuned, **shapes)
