@@ -13,7 +13,7 @@ import english_data as data
 import spacy
 import typer
 from experiments import fit, read
-from score_english import score_english
+from score_english import score_english, sentences_with_links
 from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
 from spacy.util import load_model_from_config
@@ -51,6 +51,11 @@ META = {
     "requirements": ["spacy-events>=0.1.0"],
 }
 _DEV_STEP = 10
+_MISSED = 0.1
+_FINDER_EAGERNESS = 1.0
+"""A missed event costs a link, while an extra one costs little."""
+_SENTENCE_F_ON_DEV = 0.735
+"""The cut-off that is best for exact links leaves too many causal sentences with none."""
 
 
 def _split(records: Sequence[Record]) -> Splits:
@@ -104,11 +109,27 @@ def prepare(folder: Path) -> None:
 
 def causal_data(folder: Path) -> None:
     finder, rng = spacy.load(folder / "event_finder"), random.Random(0)
+    lower_cutoff(finder, "event_finder", _FINDER_EAGERNESS)
+    signals = data.signal_words(read_records([folder / "links-train.jsonl"]))
     for split in "train", "dev":
         records = list(read_records([folder / f"links-{split}.jsonl"]))
         docs = finder.pipe(record["text"] for record in records)
-        records = [data.with_found_events(r, doc) for r, doc in zip(records, docs, strict=True)]
+        records = [
+            data.with_found_events(data.without_signal_ends(record, signals), doc)
+            for record, doc in zip(records, docs, strict=True)
+        ]
+        if split == "train":
+            records = [
+                data.with_a_miss(r, rng) if r["links"] and rng.random() < _MISSED else r
+                for r in records
+            ]
         write_records(data.joined(records, rng), folder / f"causal-{split}.jsonl")
+
+
+def lower_cutoff(nlp: Language, name: str, logits: float) -> None:
+    """Let a component find more; `causal`, within a sentence."""
+    cutoffs = nlp.get_pipe(name).cfg["cutoffs"]  # type: ignore[attr-defined]
+    cutoffs[0] = round(cutoffs[0] - logits, 2)
 
 
 def train(name: str, paths: Sequence[Path], overrides: dict[str, Any], output: Path) -> None:
@@ -169,6 +190,10 @@ def main(
         if not (folder / result).exists():
             stage()
     nlp = assemble(folder, chosen)
+    lower_cutoff(nlp, "event_finder", _FINDER_EAGERNESS)
+    for _ in range(10):
+        if sentences_with_links(nlp, "dev") < _SENTENCE_F_ON_DEV:
+            lower_cutoff(nlp, "causal", 0.1)
     nlp.meta["performance"] = score_english(nlp, split)
     with staged(output) as draft:
         nlp.to_disk(draft)

@@ -134,6 +134,37 @@ def with_found_events(record: Record, doc: Doc) -> Record:
     return {**record, "events": record["events"] + extra}
 
 
+def _word(record: Record, event: Record) -> str:
+    return record["text"][event["start"] : event["end"]].lower()
+
+
+def signal_words(records: Iterable[Record]) -> set[str]:
+    """The words that, as events, mostly just say "caused"."""
+    votes: Counter[str] = Counter()
+    for record in records:
+        for event in record["events"]:
+            if "signal" in event:
+                votes[_word(record, event)] += 1 if event["signal"] else -1
+    return {word for word, n in votes.items() if n > 1}
+
+
+def without_signal_ends(record: Record, signals: set[str]) -> Record:
+    """Drop the links that a clause's head word has put on a causal verb."""
+    ends = {e["id"] for e in record["events"] if "signal" in e or _word(record, e) not in signals}
+    links = [link for link in record["links"] if {link["cause"], link["effect"]} <= ends]
+    return {**record, "links": links}
+
+
+def with_a_miss(record: Record, rng: random.Random) -> Record:
+    """The record as if the finder had missed one end of a link: no other word takes its place."""
+    missed = rng.choice(record["links"])[rng.choice(("cause", "effect"))]
+    return {
+        **record,
+        "events": [event for event in record["events"] if event["id"] != missed],
+        "links": [link for link in record["links"] if missed not in link.values()],
+    }
+
+
 def with_types(records: Sequence[Record], nlp: Language) -> Iterator[Record]:
     """Give each untyped event the type that THEED sees in its word, or else the blank one."""
     theed: Any = nlp.get_pipe("theed")

@@ -38,22 +38,22 @@ ABLATIONS = {
     "only subordinate concepts": ({f"{_MODEL}.directions": ["subordinate"]}, 72.7),
     "prototype triggers": (_concepts("trigger"), 73.8),
 }
-SWEEP = {
-    0.0: "only context level",
-    0.3: "THEED",
-    0.5: "λ 0.5",
-    0.7: "λ 0.7",
-    1.0: "only word level",
-}
+_IN_THE_TABLES = {0.0: "only context level", 0.3: "THEED", 1.0: "only word level"}
 
 
 def main(
-    corpus: str, folder: Path, epochs: int = 6, copies: Path = Path("assets"), gpu: int = -1
+    corpus: str,
+    folder: Path,
+    epochs: int = 6,
+    lambdas: str = "0,0.3,0.7,1",
+    copies: Path = Path("assets"),
+    gpu: int = -1,
 ) -> None:
     use_device(gpu)
     found, path = corpora.ready(corpus, copies), folder / "theed.json"
     results = json.loads(path.read_text("utf-8")) if path.exists() else {}
-    runs = {name: _lambda(value) for value, name in SWEEP.items() if name not in ABLATIONS}
+    sweep = {v: _IN_THE_TABLES.get(v, f"λ {v}") for v in map(float, lambdas.split(","))}
+    runs = {name: _lambda(value) for value, name in sweep.items() if name not in ABLATIONS}
     for name, overrides in ({name: run[0] for name, run in ABLATIONS.items()} | runs).items():
         if name not in results:
             settings = {"training.max_epochs": epochs, **overrides}
@@ -73,7 +73,7 @@ def main(
     figure = Figure(figsize=(5, 3), layout="constrained")
     axes = figure.subplots()
     for key, label in ("dev", "dev"), ("f", "test"):
-        axes.plot(list(SWEEP), [100 * results[n][key] for n in SWEEP.values()], "o-", label=label)
+        axes.plot(list(sweep), [100 * results[n][key] for n in sweep.values()], "o-", label=label)
     axes.set(xlabel="λ, the share of the word level", ylabel="micro F1")
     axes.legend()
     figure.savefig(folder / "theed-lambda.png", dpi=120)

@@ -3,7 +3,7 @@
 Words are encoded once and events once. A pair costs a few look-ups and two small layers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -24,7 +24,7 @@ from .pairs import PairBatch, PairLogits
 from .positions import EVENT_ROWS, PAIR_ROWS
 from .representations import Combination, Representation, Representations
 
-_PAIRS_PER_CHUNK = 4096
+_PAIRS_PER_CHUNK = 2048
 _MOST_GAPS = 8
 
 
@@ -32,6 +32,10 @@ def _positions(rows: int, width: int) -> nn.EmbeddingBag:
     table = nn.EmbeddingBag(rows, width, mode="sum")
     nn.init.normal_(table.weight, std=0.1)
     return table
+
+
+def _chunks(*columns: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    return zip(*(column.split(_PAIRS_PER_CHUNK) for column in columns), strict=True)
 
 
 def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
@@ -112,8 +116,11 @@ class Rivals(nn.Module):
         n = len(batch.starts)
         strongest = torch.cat([_pool(pairs, batch.first, n), _pool(pairs, batch.second, n)], 1)
         as_first, as_second = self.events(strongest).chunk(2, 1)
-        hidden = self.pair(pairs) + take(as_first, batch.first) + take(as_second, batch.second)
-        return self.output(hidden.relu_())
+        logits = []
+        for some, first, second in _chunks(pairs, batch.first, batch.second):
+            hidden = self.pair(some) + take(as_first, first) + take(as_second, second)
+            logits.append(self.output(hidden.relu_()))
+        return torch.cat(logits)
 
 
 class PairScorer(nn.Module):
@@ -163,10 +170,7 @@ class PairScorer(nn.Module):
             words = self.narrow(vectors)
             states = self.representations.prepare(words, *pad_ranges(words, *batch.texts.T), batch)
         chunks = []
-        columns = batch.first, batch.second, batch.pair_positions
-        for first, second, positions in zip(
-            *(c.split(_PAIRS_PER_CHUNK) for c in columns), strict=True
-        ):
+        for first, second, positions in _chunks(batch.first, batch.second, batch.pair_positions):
             first_added, first_factor = take(as_first, first).chunk(2, 1)
             second_added, second_factor = take(as_second, second).chunk(2, 1)
             hidden = self.product(first_factor * second_factor) + first_added + second_added

@@ -1,6 +1,6 @@
 """Tensor operations on ragged batches, shared by the networks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy
 import torch
@@ -10,6 +10,8 @@ MASKED = -1e4
 """A logit that softmax turns to zero, and that half precision can hold."""
 UNKNOWN = -100
 """The class that torch's cross-entropy takes no loss on."""
+
+_BLOCK = 2048
 
 
 def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
@@ -73,6 +75,23 @@ def windows(values: Tensor, index: Tensor) -> Tensor:
     return padded.index_select(0, index.view(-1)).view(len(index), -1)
 
 
+def in_blocks(
+    layer: Callable[[Tensor, Tensor], Tensor], words: Tensor, sentence_of: Tensor, reach: int = 0
+) -> Tensor:
+    """`layer(words, sentence_of)`, where each row depends only on those within `reach` of it.
+
+    On a CPU a long text goes through in blocks, whose intermediate values stay in the cache.
+    """
+    if len(words) <= 2 * _BLOCK or not words.is_cpu:
+        return layer(words, sentence_of)
+    blocks = []
+    for start in range(0, len(words), _BLOCK):
+        before = min(reach, start)
+        rows = slice(start - before, start + _BLOCK + reach)
+        blocks.append(layer(words[rows], sentence_of[rows])[before : before + _BLOCK])
+    return torch.cat(blocks)
+
+
 def drop(values: Tensor, rate: float, shape: tuple[int, ...] | None = None) -> Tensor:
     """Dropout, with a mask that is drawn several times faster than torch's own on a CPU."""
     if not rate:
@@ -105,6 +124,9 @@ class WindowLayers(nn.Module):
         self.dropout = Dropout()
 
     def forward(self, words: Tensor, sentence_of: Tensor) -> Tensor:
+        return in_blocks(self._convolve, words, sentence_of, sum(self.dilations))
+
+    def _convolve(self, words: Tensor, sentence_of: Tensor) -> Tensor:
         index = {distance: neighbours(sentence_of, distance) for distance in set(self.dilations)}
         for distance, norm, layer in zip(self.dilations, self.norms, self.layers, strict=True):
             words = words + self.dropout(layer(windows(norm(words), index[distance])).relu_())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from spacy_events.layers import Dropout, take
+from spacy_events.layers import Dropout, in_blocks, take
 
 from .modules import Concepts, Parts, Pooling, Sentences, TypeNetwork, TypeScores
 
@@ -104,15 +104,20 @@ class PooledTheed(TypeNetwork):
         rows, starts = torch.arange(len(words), device=words.device), batch.edges[:-1]
         means = torch.embedding_bag(words, rows, starts, mode=_MEAN)[0]
         context = torch.addmm(side.context_bias, means, side.context_weight)
-        words = context[:, :width].sigmoid().index_select(0, sentence_of).mul_(words)
-        odds = competing_odds(torch.addmm(side.word_bias, words, side.word_weight))
+        emphasis = context[:, :width].sigmoid()
+
+        def score_words(some: Tensor, sentences: Tensor) -> Tensor:
+            some = emphasis.index_select(0, sentences).mul_(some)
+            return competing_odds(torch.addmm(side.word_bias, some, side.word_weight))
+
+        odds = in_blocks(score_words, words, sentence_of)
         totals = torch.embedding_bag(odds, rows, starts)[0]
         by_word, by_context = totals.log(), context[:, width:]
         logits = by_context.add(by_word, alpha=self.mix[0])
         if not batch.explain:
             return TypeScores(logits, odds)
         weights = odds / take(totals, sentence_of)
-        words = words * (2 / self.spread)
+        words = words * take(emphasis, sentence_of) * (2 / self.spread)
         sizes = batch.edges.diff().tolist()
         attended = [a.T @ w for a, w in zip(weights.split(sizes), words.split(sizes), strict=True)]
         by_concept = torch.einsum("stw,tdcw->stdc", torch.stack(attended), self.concept_vectors())

@@ -2,7 +2,7 @@ import os
 import re
 import sys
 
-os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ.update(HF_HUB_OFFLINE="1", RAY_USAGE_STATS_ENABLED="0")
 
 import pytest
 import torch

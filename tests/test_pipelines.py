@@ -109,6 +109,13 @@ def test_a_million_characters_with_no_full_stop_work_and_more_are_refused(fast):
         fast(text)
 
 
+def test_a_long_text_in_blocks_gets_the_same_scores(fast, monkeypatch):
+    text = " ".join(TEXTS)
+    whole = fast(text)
+    monkeypatch.setattr("spacy_events.layers._BLOCK", 5)
+    assert_same([whole], [fast(text)])
+
+
 def test_line_wrapping_and_extra_spaces_change_no_score(fast):
     clean, messy = (
         fast(TEXTS[0]),

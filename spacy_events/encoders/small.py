@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..adapter import Encoder, shim_of, wrap_encoder
 from ..languages import PRETRAINED
-from ..layers import Dropout, WindowLayers, drop, neighbours, windows
+from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, windows
 from ..tokens import Words
 from .pieces import (
     PieceEmbedding,
@@ -44,8 +44,10 @@ class GatedWindow(nn.Module):
         nn.init.zeros_(self.output.weight)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        words = self.dropout(self.embed(pieces))
-        mixed = self.window(windows(words, neighbours(pieces.sentence_of, 1)))
+        return in_blocks(self._convolve, self.dropout(self.embed(pieces)), pieces.sentence_of, 1)
+
+    def _convolve(self, words: Tensor, sentence_of: Tensor) -> Tensor:
+        mixed = self.window(windows(words, neighbours(sentence_of, 1)))
         return torch.addmm(words, nn.functional.glu(mixed), self.output.weight.T)
 
 
