@@ -74,7 +74,7 @@ def figures(scores: dict[str, Any], n_pairs: int) -> dict[str, float]:
     return {"accuracy": 1 - wrong / n_pairs, "p": exact.p, "r": exact.r, "f": exact.f}
 
 
-def main(folder: Path, epochs: int = 8, copies: Path = Path("assets"), gpu: int = -1) -> None:
+def main(folder: Path, epochs: int = 6, copies: Path = Path("assets"), gpu: int = -1) -> None:
     corpora.ready("cec", copies)
     use_device(gpu)
     path, test = folder / "causality.json", read(CEC, 2)

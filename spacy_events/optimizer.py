@@ -12,18 +12,13 @@ _LONGEST_AVERAGE = 0.998
 
 
 @contextmanager
-def quick_arithmetic() -> Iterator[None]:
-    """For training only: round vanishing gradients to zero, which a CPU is very slow on, and let
-    matrix products use the hardware's lower precision.
-    """
-    precision = torch.get_float32_matmul_precision()
+def flushing_denormals() -> Iterator[None]:
+    """For training: round vanishing gradients to zero, since a CPU is very slow on them."""
     torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("medium")
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
-        torch.set_float32_matmul_precision(precision)
 
 
 def _scales(
@@ -64,7 +59,7 @@ class ModuleOptimizer:
             return
         for group in self._adam.param_groups:
             group["lr"] = settings.learn_rate * group["scale"]
-        with quick_arithmetic():
+        with flushing_denormals():
             if settings.grad_clip:
                 nn.utils.clip_grad_norm_(self._parameters, settings.grad_clip, foreach=True)
             self._adam.step()

@@ -18,7 +18,7 @@ from .corpus.examples import gold_record
 from .corpus.records import Record
 from .cutoffs import Fit
 from .errors import InputError
-from .optimizer import quick_arithmetic
+from .optimizer import flushing_denormals
 from .progress import Progress
 from .tokens import Words
 
@@ -133,7 +133,7 @@ class EventPipe(TrainablePipe):
         if batch is None and not listens:
             return losses
         set_dropout_rate(self.model, drop)
-        with quick_arithmetic():
+        with flushing_denormals():
             for _ in training_passes(self.model, self.adversarial):
                 outputs, backprop = self.model.begin_update((words, batch))
                 loss = None if batch is None else self.loss(outputs, targets)

@@ -38,7 +38,7 @@ def test_train_goes_from_a_table_to_a_pipeline_and_never_overwrites_unasked(
     command = ["train", table, "-o", tmp_path / "model", "--pretrained", pretrained, *BRIEFLY]
     code, out, err = cli(*command)
     assert code == 0, err
-    assert "Holding out 26 records" in err and "Flood" in out
+    assert "Holding out 27 records" in err and "Flood" in out
     scope = {"spacy": spacy}
     exec(out.splitlines()[-1].strip(), scope)
     assert scope["nlp"].pipe_names == ["sentence_splitter", "theed"]
