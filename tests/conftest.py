@@ -31,10 +31,10 @@ def pretrained(tmp_path_factory):
     vocabulary = {piece: i for i, piece in enumerate(pieces)}
     BertTokenizer(vocab=vocabulary, model_max_length=512).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 48, "intermediate_size": 64, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)).save_pretrained(
-        folder
-    )
+    sizes = {"hidden_size": 128, "intermediate_size": 256, "num_attention_heads": 2}
+    model = BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes))
+    model.get_input_embeddings().weight.data *= 10  # so that words outweigh positions
+    model.save_pretrained(folder)
     return folder
 
 

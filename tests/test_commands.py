@@ -33,12 +33,12 @@ def lines(text):
 
 
 def test_train_goes_from_a_table_to_a_pipeline_and_never_overwrites_unasked(
-    cli, table, pretrained, tmp_path
+    cli, table, pretrained, tmp_path, caplog
 ):
     command = ["train", table, "-o", tmp_path / "model", "--pretrained", pretrained, *BRIEFLY]
     code, out, err = cli(*command)
     assert code == 0, err
-    assert "Holding out 27 records" in err and "Flood" in out
+    assert "Holding out 27 records" in caplog.text and "Flood" in out
     scope = {"spacy": spacy}
     exec(out.splitlines()[-1].strip(), scope)
     assert scope["nlp"].pipe_names == ["sentence_splitter", "theed"]
@@ -181,20 +181,20 @@ def test_evaluate_prints_and_saves_scores_and_lists_errors_most_confident_first(
     assert "Events" not in cli("evaluate", fast.path, SAMPLE / "test.jsonl", "--gold-events")[1]
 
 
-def test_extract_keeps_and_uses_what_the_input_annotates(fast):
-    text = "The storm caused a flood."
+def test_extract_keeps_and_uses_what_the_input_annotates():
+    nlp, text = spacy.load(ENGLISH), "The storm caused a flood."
     events = [{"id": "x", "start": 4, "end": 9, "note": 1}, {"id": "y", "start": 19, "end": 23}]
     given = {"id": 7, "text": text, "labels": ["Mine"], "events": events, "site": "north"}
-    bare, kept, complete = extract([{"text": text}, given, {**given, "links": []}], fast)
+    bare, kept, complete = extract([{"text": text}, given, {**given, "links": []}], nlp)
     assert bare["predicted"] == ["labels", "sentences", "events", "links"]
-    assert bare["sentences"][0]["evidence"]["Storm"] == [4, 9]
+    assert bare["sentences"][0]["evidence"]["Catastrophe"] == [4, 9]
     assert {key: kept[key] for key in given} == given
     assert kept["predicted"] == ["sentences", "links"]
     assert complete["links"] == [] and complete["predicted"] == ["sentences"]
-    [afresh] = extract([given], fast, overwrite=True)
+    [afresh] = extract([given], nlp, overwrite=True)
     assert afresh == {**bare, "id": 7, "site": "north"}
     whole = {"text": text, "events": [events[0], {**events[1], "end": 24}]}
-    [link] = next(extract([whole], fast))["links"]
+    [link] = next(extract([whole], nlp))["links"]
     assert (link["cause"], link["effect"]) == ("x", "y")
 
 

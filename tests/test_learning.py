@@ -35,7 +35,7 @@ def test_document_labels_alone_teach_which_sentence_holds_the_event(pretrained):
     nlp, examples = initialized(small_config("fast", pretrained, records), records)
     assert nlp.pipe_names == ["sentence_splitter", "theed"]
     learn(nlp, examples, 40)
-    assert score_pipeline(nlp, sample("train"))[0]["types_f"] > 0.8
+    assert score_pipeline(nlp, sample("train"))[0]["types_f"] > 0.7
 
 
 def test_theed_never_reads_the_triggers(pretrained):

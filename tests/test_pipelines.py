@@ -13,7 +13,7 @@ from helpers import ROOT, TEXTS, assert_same, findings, sample
 from spacy.tokens import Doc
 from spacy.util import registry
 
-from spacy_events import InputError, evaluate
+from spacy_events import ENGLISH, InputError, evaluate
 from spacy_events.evaluation import score_pipeline
 from spacy_events.languages import blank
 
@@ -155,15 +155,15 @@ def test_settings_can_be_overridden_on_loading(fast):
     assert doc._.causal_links == () != fast(TEXTS[0])._.causal_links
 
 
-def test_theeds_evidence_or_a_span_ruler_can_supply_the_events(fast):
+def test_theeds_evidence_or_a_span_ruler_can_supply_the_events():
     config = {"components.theed.spans_key": "events"}
-    by_evidence = spacy.load(fast.path, exclude=["event_finder"], config=config)
-    by_rules = spacy.load(fast.path, exclude=["event_finder"])
+    by_evidence = spacy.load(ENGLISH, exclude=["event_finder"], config=config)
+    by_rules = spacy.load(ENGLISH, exclude=["event_finder"])
     ruler = by_rules.add_pipe("span_ruler", before="causal", config={"spans_key": "events"})
-    ruler.add_patterns([{"label": "X", "pattern": word} for word in ("storm", "flood")])
+    ruler.add_patterns([{"label": "X", "pattern": word} for word in ("fell", "injuring")])
     for nlp in by_evidence, by_rules:
-        [link] = nlp("The storm caused a flood.")._.causal_links
-        assert (link.cause.text, link.effect.text) == ("storm", "flood")
+        [link] = nlp("A crane fell, injuring a driver.")._.causal_links
+        assert (link.cause.text, link.effect.text) == ("fell", "injuring")
 
 
 def test_components_work_sourced_renamed_twice_and_beside_a_textcat(fast):
