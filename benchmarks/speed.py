@@ -63,12 +63,12 @@ def one_by_one(nlp: Language) -> Run:
 
 
 def compare(case: str, source: Texts, words: int, runs: dict[str, Run], slow: str = "") -> None:
-    """The median of three rounds, in turn and on the same new text. `slow` gets a fiftieth."""
+    """The median of five rounds, in turn and on the same new text. `slow` gets a fiftieth."""
     warm_up = source.take(words)[0]
     rounds: dict[str, list[tuple[float, int, Timing]]] = {name: [] for name in runs}
     for name, run in runs.items():
         run(warm_up[:8] if name == slow else warm_up)
-    for _ in range(3):
+    for _ in range(5):
         shared, small = source.take(words), source.take(words // 50)
         for name, run in runs.items():
             batch, n = small if name == slow else shared
@@ -76,7 +76,7 @@ def compare(case: str, source: Texts, words: int, runs: dict[str, Run], slow: st
             rounds[name].append((n / timing.seconds, n, timing))
     ours = median(rate for rate, _, _ in next(iter(rounds.values())))
     for i, (name, found) in enumerate(rounds.items()):
-        rate, n, timing = sorted(found)[1]
+        rate, n, timing = sorted(found)[2]
         report(case, name, n, timing, f"ours is {ours / rate:.1f} times as fast" if i else "")
 
 

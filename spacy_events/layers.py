@@ -11,7 +11,7 @@ MASKED = -1e4
 UNKNOWN = -100
 """The class that torch's cross-entropy takes no loss on."""
 
-_BLOCK = 2048
+_BLOCK = 512
 
 
 def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:

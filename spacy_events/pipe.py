@@ -24,7 +24,7 @@ from .tokens import Words
 
 Scorer = Callable[..., dict[str, Any]]
 
-_WORDS_PER_BATCH = {"cpu": 2_000, "cuda": 100_000}
+_WORDS_PER_GPU_BATCH = 100_000
 
 
 class EventPipe(TrainablePipe):
@@ -38,6 +38,7 @@ class EventPipe(TrainablePipe):
     """The start of this component's score keys."""
     lacking: ClassVar[str]
     """What the training data must annotate."""
+    words_per_batch: ClassVar[int] = 4_000
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class EventPipe(TrainablePipe):
 
     def batches(self, stream: Iterable[Any], batch_size: int = 1000) -> Iterator[list[Any]]:
         """Docs or examples in batches of bounded length, which keep to the processor's cache."""
-        most = _WORDS_PER_BATCH["cuda" if self.model.ops.device_type == "gpu" else "cpu"]
+        most = _WORDS_PER_GPU_BATCH if self.model.ops.device_type == "gpu" else self.words_per_batch
         batch, length = [], 0
         for item in stream:
             batch.append(item)

@@ -30,6 +30,8 @@ from .modules import DIRECTIONS, Sentences, TypeScores
 from .sources import ConceptSource, graph_concepts, tabulate
 from .targets import Bags, make_bags
 
+_LONG_SENTENCE = 500
+
 
 class Detections(NamedTuple):
     words: Words
@@ -43,6 +45,7 @@ class Detections(NamedTuple):
 
 class Theed(EventPipe):
     metric = "types"
+    words_per_batch = 24_000
     lacking = "event types, as `labels` of sentences or documents or as typed events"
 
     def __init__(
@@ -233,6 +236,11 @@ def _best_words(word_scores: Floats, edges: Ints, sentences: Ints, types: Ints) 
         return sentences
     starts = edges[sentences]
     lengths = edges[sentences + 1] - starts
+    for sentence in set(sentences[lengths > _LONG_SENTENCE].tolist()):
+        # One pass for all its types, where gathering would read the sentence once for each.
+        block, here = word_scores[edges[sentence] : edges[sentence + 1]], sentences == sentence
+        starts[here] += torch.from_numpy(block).max(0).indices.numpy()[types[here]]
+        lengths[here] = 1
     owner, words = expand_ranges(starts, lengths)
     scores = word_scores[words, types[owner]]
     firsts = lengths.cumsum() - lengths

@@ -4,6 +4,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy
@@ -25,6 +26,7 @@ _MOST_CACHED = 200_000
 _MOST_TUNED = 30_000
 _PLAIN_QUOTES = str.maketrans("‘’`“”", "'''\"\"")
 _ENTRY = numpy.dtype([("row", "<i4"), ("weight", "<f4")])
+_pack = struct.Struct("<if").pack
 
 
 class Pieces(NamedTuple):
@@ -33,7 +35,9 @@ class Pieces(NamedTuple):
     weights: Any
     """[pieces]"""
     offsets: Any
-    """[words]: each word's first piece."""
+    """[forms]: the first piece of each distinct word."""
+    forms: Any
+    """[words]: which of those each word is."""
     sentence_of: Any
     """[words]"""
     codes: Any
@@ -60,6 +64,10 @@ def read_pretrained(name: str, width: int) -> tuple[str, Tensor]:
     table = table @ axes
     table = (table / table.std() / _STEP).round().clamp(-127, 127)
     return tokenizer.to_str(), nn.functional.pad(table, (0, width - table.shape[1]))
+
+
+def _plain(word: str) -> str:
+    return word[:_LONGEST_WORD].translate(_PLAIN_QUOTES).replace("''", '"')
 
 
 def _traits(word: str) -> tuple[str, ...]:
@@ -99,42 +107,57 @@ class PieceEmbedding(nn.Module):
         self.codes = nn.Parameter(torch.randn(N_CODES, table_width) * 0.3) if lexicon else None
         self._entries: dict[int, bytes] = {}
 
-    def entries(self, word: str) -> list[tuple[int, float]]:
-        """The rows that make a word, and their weights times the table's step."""
-        word = word[:_LONGEST_WORD].translate(_PLAIN_QUOTES).replace("''", '"')
-        pieces = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids[:_MOST_PIECES]
-        rows = [(piece, _STEP / len(pieces)) for piece in pieces]
-        return rows + [(self.traits[t], _STEP) for t in _traits(word) if t in self.traits]
+    def entries(self, words: Sequence[str]) -> list[list[tuple[int, float]]]:
+        """For each word, the rows that make it, and their weights times the table's step."""
+        words = [word[:_LONGEST_WORD] if word.isalnum() else _plain(word) for word in words]
+        spaced = [f" {word}" for word in words]
+        encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
+        pieces: list[list[int]] = [[] for _ in words]
+        for i, piece in zip(encoded.word_ids, encoded.ids, strict=True):
+            if len(pieces[i]) < _MOST_PIECES:
+                pieces[i].append(piece)
+        traits = self.traits
+        return [
+            [(row, _STEP / len(rows)) for row in rows]
+            + [(traits[trait], _STEP) for trait in _traits(word) if trait in traits]
+            for word, rows in zip(words, pieces, strict=True)
+        ]
 
     def features(self, words: Words) -> Pieces:
         if len(self._entries) > _MOST_CACHED:
             self._entries = {}
         cache, orths = self._entries, words.orths.tolist()
-        strings = words.docs[0].vocab.strings
-        for orth in set(orths).difference(cache):
-            cache[orth] = b"".join(struct.pack("<if", *e) for e in self.entries(strings[orth]))
-        packed = list(map(cache.__getitem__, orths))
+        distinct = dict(zip(dict.fromkeys(orths), range(len(orths)), strict=False))
+        if new := [orth for orth in distinct if orth not in cache]:
+            strings = words.docs[0].vocab.strings
+            for orth, entries in zip(new, self.entries([strings[o] for o in new]), strict=True):
+                cache[orth] = b"".join(starmap(_pack, entries))
+        packed = list(map(cache.__getitem__, distinct))
         sizes = numpy.fromiter(map(len, packed), "int32", len(packed)) // _ENTRY.itemsize
-        entries = numpy.frombuffer(b"".join(packed), _ENTRY)
-        offsets = sizes.cumsum(dtype="int32") - sizes
-        codes = None if self.codes is None else lexicon_codes(words)
+        table = numpy.frombuffer(b"".join(packed), _ENTRY)
         return Pieces(
-            entries["row"].copy(), entries["weight"].copy(), offsets, words.sentence_of, codes
+            table["row"].copy(),
+            table["weight"].copy(),
+            sizes.cumsum(dtype="int32") - sizes,
+            numpy.fromiter(map(distinct.__getitem__, orths), "int64", len(orths)),
+            words.sentence_of,
+            None if self.codes is None else lexicon_codes(words),
         )
 
-    def forward(self, pieces: Pieces) -> Tensor:
+    def distinct(self, pieces: Pieces) -> Tensor:
+        """[forms, width]: one vector for each distinct word, before any lexicon."""
         rows, weights, offsets = pieces[:3]
         vectors = torch.embedding_bag(self.table, rows, offsets, per_sample_weights=weights)[0]
-        if self.codes is not None:
-            vectors = vectors + self.codes.index_select(0, pieces.codes)
         if self.shifts is None:
             return vectors
         slots = self.slots[rows]
         weights = weights * (slots > 0) / _STEP
-        return (
-            vectors
-            + torch.embedding_bag(self.shifts, slots, offsets, per_sample_weights=weights)[0]
-        )
+        shifts = torch.embedding_bag(self.shifts, slots, offsets, per_sample_weights=weights)[0]
+        return vectors + shifts
+
+    def forward(self, pieces: Pieces) -> Tensor:
+        vectors = self.distinct(pieces).index_select(0, pieces.forms)
+        return vectors if self.codes is None else vectors + self.codes.index_select(0, pieces.codes)
 
     def fill(self, table: Tensor, counts: Counter[str]) -> None:
         """Take the pretrained table, and give a shift to the rows that the corpus uses most."""
@@ -165,7 +188,7 @@ def commonest_traits(counts: Counter[str]) -> list[str]:
 
 def commonest_rows(embedding: PieceEmbedding, counts: Counter[str]) -> list[int]:
     rows: Counter[int] = Counter()
-    for word, n in counts.items():
-        for row, _ in embedding.entries(word):
+    for entries, n in zip(embedding.entries(list(counts)), counts.values(), strict=True):
+        for row, _ in entries:
             rows[row] += n
     return [row for row, _ in rows.most_common(_MOST_TUNED)]

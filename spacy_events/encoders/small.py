@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..adapter import Encoder, shim_of, wrap_encoder
 from ..languages import PRETRAINED
-from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, windows
+from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, take
 from ..tokens import Words
 from .pieces import (
     PieceEmbedding,
@@ -44,11 +44,23 @@ class GatedWindow(nn.Module):
         nn.init.zeros_(self.output.weight)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        return in_blocks(self._convolve, self.dropout(self.embed(pieces)), pieces.sentence_of, 1)
+        if self.training or pieces.codes is not None:
+            table = self.dropout(self.embed(pieces))
+            forms = torch.arange(len(table), device=table.device)
+        else:  # a word that comes again is not multiplied again
+            table, forms = self.embed.distinct(pieces), pieces.forms
+        n, width = table.shape
+        # What each form adds as a left neighbour, as itself and as a right one; then nothing.
+        padded = torch.constant_pad_nd(table, (0, 0, 0, 1))
+        parts = (padded @ self.window.weight.view(-1, 3, width).permute(1, 2, 0)).flatten(0, 1)
+        sides = torch.arange(0, 3 * (n + 1), n + 1, device=table.device)
 
-    def _convolve(self, words: Tensor, sentence_of: Tensor) -> Tensor:
-        mixed = self.window(windows(words, neighbours(sentence_of, 1)))
-        return torch.addmm(words, nn.functional.glu(mixed), self.output.weight.T)
+        def convolve(forms: Tensor, sentence_of: Tensor) -> Tensor:
+            rows = take(torch.constant_pad_nd(forms, (0, 1), n), neighbours(sentence_of, 1)) + sides
+            mixed = nn.functional.embedding_bag(rows, parts, mode="sum").add_(self.window.bias)
+            return take(table, forms).addmm_(nn.functional.glu(mixed), self.output.weight.T)
+
+        return in_blocks(convolve, forms, pieces.sentence_of, reach=1)
 
 
 class PieceCNN(nn.Module):
