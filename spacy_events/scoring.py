@@ -7,6 +7,7 @@ put out of reach still count, as misses.
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from spacy import registry
@@ -234,14 +235,23 @@ def score_types(
         if o.found and o.gold
         for start, end in o.spans[1:]
     ]
-    return {**scores, "types_evidence": sum(pointed) / len(pointed) if pointed else None}
+    scores["types_evidence"] = sum(pointed) / len(pointed) if pointed else None
+    # The keys that `spacy evaluate` prints, unless a text classifier in the pipeline needs them.
+    if all(eg.predicted.cats.keys() <= set(labels) for eg in islice(examples, 1)):
+        scores |= {f"cats_micro_{key}": scores[f"types_{key}"] for key in "prf"}
+        scores |= {"cats_score": scores["types_f"], "cats_score_desc": "micro F"}
+        per_type = scores["types_per_type"].items()
+        scores["cats_f_per_type"] = {label: {k: row[k] for k in "prf"} for label, row in per_type}
+    return scores
 
 
 def score_events(
     examples: Iterable[Example], *, spans_key: str = EVENTS, **_: Any
 ) -> dict[str, Any]:
+    triggers = summarise(examples, "events", event_outcomes, spans_key=spans_key)
     return {
-        **summarise(examples, "events", event_outcomes, spans_key=spans_key),
+        **triggers,
+        **{f"spans_{spans_key}_{key}": triggers[f"events_{key}"] for key in "prf"},
         **summarise(
             examples, "typed_events", event_outcomes, "type", spans_key=spans_key, typed=True
         ),

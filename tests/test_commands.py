@@ -11,8 +11,10 @@ import pytest
 import spacy
 import srsly
 from helpers import SAMPLE, TEXTS, python, sample
+from spacy.cli.apply import apply
+from spacy.cli.evaluate import evaluate as spacy_evaluate
 
-from spacy_events import ENGLISH, extract
+from spacy_events import ENGLISH, evaluate, extract, read_records
 from spacy_events.corpus.records import document_labels
 from spacy_events.training import hold_out
 
@@ -179,6 +181,18 @@ def test_evaluate_prints_and_saves_scores_and_lists_errors_most_confident_first(
     wrong = sum(t["found"] + t["gold"] - 2 * t["right"] for t in scores["types_per_type"].values())
     assert sum(row["task"] == "types" for row in errors) == wrong > 0
     assert "Events" not in cli("evaluate", fast.path, SAMPLE / "test.jsonl", "--gold-events")[1]
+
+
+def test_plain_spacy_evaluate_and_apply_work_on_our_files(cli, fast, tmp_path):
+    data, applied = tmp_path / "dev.spacy", tmp_path / "applied.spacy"
+    cli("convert", SAMPLE / "dev.jsonl", "-o", data)
+    theirs, ours = (
+        spacy_evaluate(str(fast.path), data, spans_key="events"),
+        evaluate(fast, [data])[0],
+    )
+    assert (theirs["cats_score"], theirs["span_f"]) == (ours["types_f"], ours["events_f"])
+    apply(data, applied, str(fast.path), "text", batch_size=8, n_process=1)
+    assert all("links" in record["predicted"] for record in read_records([applied]))
 
 
 def test_extract_keeps_and_uses_what_the_input_annotates():
