@@ -114,7 +114,7 @@ class PieceEmbedding(nn.Module):
         encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
         pieces: list[list[int]] = [[] for _ in words]
         for i, piece in zip(encoded.word_ids, encoded.ids, strict=True):
-            if len(pieces[i]) < _MOST_PIECES:
+            if i is not None and len(pieces[i]) < _MOST_PIECES:
                 pieces[i].append(piece)
         traits = self.traits
         return [
