@@ -45,7 +45,7 @@ def small_config(preset, pretrained, records=None, overrides=None, **settings):
 
 def initialized(config, records):
     fix_random_seed(0)
-    nlp = load_model_from_config(config, auto_fill=True)
+    nlp = load_model_from_config(config.interpolate(), auto_fill=True)
     examples = list(make_examples(records, nlp))
     nlp.initialize(lambda: examples)
     return nlp, examples

@@ -190,7 +190,7 @@ def test_plain_spacy_evaluate_and_apply_work_on_our_files(cli, fast, tmp_path):
         spacy_evaluate(str(fast.path), data, spans_key="events"),
         evaluate(fast, [data])[0],
     )
-    assert (theirs["cats_score"], theirs["span_f"]) == (ours["types_f"], ours["events_f"])
+    assert (theirs["cats_score"], theirs["spans_events_f"]) == (ours["types_f"], ours["events_f"])
     apply(data, applied, str(fast.path), "text", batch_size=8, n_process=1)
     assert all("links" in record["predicted"] for record in read_records([applied]))
 

@@ -135,6 +135,17 @@ def test_each_baseline_is_chosen_in_the_config_and_learns_direction(architecture
     assert score_pipeline(nlp, FEW, gold_events=True)[0]["links_f"] > 0.85
 
 
+def test_a_transformer_for_causal_alone_skips_sentences_with_no_event(pretrained):
+    config = small_config("accurate", pretrained, FEW, components=["causal"])
+    nlp, _ = initialized(config, FEW)
+    text = "We had some tea. Rain made it flood. We left the town."
+    record = {"text": text, "events": [event(text, "Rain"), event(text, "flood")], "links": []}
+    [example] = make_examples([record], nlp, gold_events=True)
+    assert learn(nlp, [example], 1)["causal"] > 0
+    read = nlp(example.predicted)._.trf_data.align.lengths > 0
+    assert read.nonzero()[0].tolist() == [0, 5, 6, 7, 8, 9, 14]
+
+
 SHARED = {
     "spacy's": {
         "@architectures": "spacy.HashEmbedCNN.v2",

@@ -95,11 +95,17 @@ def test_odd_texts_get_valid_annotations(nlp, text):
 
 
 def test_no_word_of_a_long_sentence_is_dropped(nlp):
-    doc = nlp("the council met and " * 150 + "the flood killed a man")
+    doc = nlp("the council met and " * 150 + "then a crash involving three lorries killed a man.")
     [sentence] = doc.sents
     weights = nlp.get_pipe("theed").explain(sentence)["Flood"].words
     assert len(weights) == len(doc)
-    assert "flood" in [event.text for event in doc.spans["events"]]
+    assert "crash" in [event.text for event in doc.spans["events"]]
+
+
+def test_white_space_around_a_text_changes_nothing(nlp, tolerance):
+    assert findings(nlp(f"\n {TEXTS[1]}\n\n"))[1] == pytest.approx(
+        findings(nlp(TEXTS[1]))[1], abs=tolerance
+    )
 
 
 def test_a_million_characters_with_no_full_stop_work_and_more_are_refused(fast):

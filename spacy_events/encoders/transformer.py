@@ -55,7 +55,8 @@ def _windows(doc: Doc, size: int, only_near: str | None) -> list[Span]:
             end = whole if whole > start else end
             spans.append(doc[words.rows[start] : words.rows[end - 1] + 1])
             start = end
-    return spans
+    # spacy-transformers gives rows only from the first window's start to the last one's end.
+    return [doc[:1]] * (spans[0].start > 0) + spans + [doc[-1:]] * (spans[-1].end < len(doc))
 
 
 def _fitting_spans(docs: Iterable[Doc], *, size: int, only_near: str | None) -> list[list[Span]]:
