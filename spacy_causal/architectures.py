@@ -11,7 +11,7 @@ from spacy_events.adapter import Head, wrap_head
 
 from .columns import ColumnClassifier, ConvolutionColumn, ConvolutionGruColumn, LstmColumn
 from .finder_network import SpanFinder
-from .pair_network import PairScorer
+from .pair_network import PairScorer, Rivals, TwinRivals
 from .representations import Combination, Representation
 
 
@@ -24,19 +24,23 @@ def build_span_finder(
     return wrap_head("span_finder", tok2vec, build, learn_rate_scale)
 
 
-@registry.architectures("spacy_causal.PairScorer.v1")
-def build_pair_scorer(
-    tok2vec: Model,
-    width: int = 64,
-    representations: Sequence[Representation] = (),
-    combination: Combination = "concatenate",
-    learn_rate_scale: float = 1.0,
-) -> Head:
-    """The classifier of the `fast` and `accurate` presets, which does little for each pair."""
-    build = partial(
-        PairScorer, width=width, representations=representations, combination=combination
-    )
-    return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
+def _register_pair_scorer(name: str, second_pass: type[Rivals]) -> None:
+    @registry.architectures(name)
+    def build_pair_scorer(
+        tok2vec: Model,
+        width: int = 64,
+        representations: Sequence[Representation] = (),
+        combination: Combination = "concatenate",
+        learn_rate_scale: float = 1.0,
+    ) -> Head:
+        """The classifier of the `fast` and `accurate` presets, which does little for each pair."""
+        settings = {"width": width, "representations": representations, "combination": combination}
+        build = partial(PairScorer, second_pass=second_pass, **settings)
+        return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
+
+
+_register_pair_scorer("spacy_causal.PairScorer.v1", Rivals)
+_register_pair_scorer("spacy_causal.TwinPairScorer.v1", TwinRivals)
 
 
 def _columns(name: str, tok2vec: Model, width: int, event: Any, pair: Any, **more: Any) -> Head:

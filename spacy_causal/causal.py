@@ -12,10 +12,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from spacy_events import annotations
-from spacy_events.adapter import Head, shim_of, to_numpy
+from spacy_events.adapter import Head, shim_of, to_numpy, to_tensors
 from spacy_events.annotations import EVENTS
 from spacy_events.corpus.examples import gold_record
 from spacy_events.corpus.records import Record, causal_links
@@ -28,16 +28,9 @@ from spacy_events.sentences import split_sentences
 from spacy_events.tokens import Floats, Ints, Words
 
 from .candidates import Candidates, Events, Mention, choose_pairs, collect_events
-from .pairs import (
-    BACKWARD,
-    FORWARD,
-    NO_LINK,
-    PairBatch,
-    PairLogits,
-    allowed_classes,
-    find_phrases,
-    make_batch,
-)
+from .crowding import CROWDING_WEIGHTS, crowding
+from .pair_targets import PairTargets, allowed_classes, twin_targets
+from .pairs import BACKWARD, FORWARD, NO_LINK, PairBatch, PairLogits, find_phrases, make_batch
 
 logger = logging.getLogger("spacy_events")
 
@@ -57,6 +50,10 @@ class Judgements(NamedTuple):
     def across(self) -> Ints:
         first, second = self.events.sentences[self.pairs.T]
         return (first != second).astype("int64")
+
+    def crowding(self) -> Floats:
+        """[pairs]: see `crowding`. Zero within a sentence."""
+        return crowding(self.events, self.pairs, sigmoid(self.logits) * self.across) * self.across
 
 
 class Causal(EventPipe):
@@ -112,7 +109,10 @@ class Causal(EventPipe):
 
     def set_annotations(self, docs: Iterable[Doc], judgements: Judgements) -> None:
         events, pairs, logits, classes = judgements
-        scores = sigmoid(logits - numpy.array(self.cfg["cutoffs"])[judgements.across])
+        cutoffs = numpy.array(self.cfg["cutoffs"])
+        if cutoffs[2:].any():
+            logits = logits - cutoffs[2] * judgements.crowding()
+        scores = sigmoid(logits - cutoffs[judgements.across])
         found = (scores >= self.threshold).nonzero()[0]
         ends = numpy.where(
             classes[found, None] == FORWARD, pairs[found], pairs[found, ::-1]
@@ -160,15 +160,18 @@ class Causal(EventPipe):
             column.get(label, UNKNOWN) if sources[doc] is examples[doc].reference else UNKNOWN
             for doc, (_, _, label) in zip(events.docs.tolist(), events.mentions, strict=True)
         ]
-        return self._batch(events, pairs, sources), (allowed, types)
+        targets = PairTargets(allowed, numpy.array(types), twin_targets(events, pairs, allowed))
+        return self._batch(events, pairs, sources), targets
 
-    def loss(self, outputs: PairLogits, targets: tuple[Any, list[int]]) -> torch.Tensor:
+    def loss(self, outputs: PairLogits, targets: PairTargets) -> torch.Tensor:
         """Cross-entropy against whichever classes are allowed, for each of the network's passes."""
         logits = torch.stack(outputs.passes)
-        allowed, types = (torch.as_tensor(values, device=logits.device) for values in targets)
+        allowed, types, twins = to_tensors(targets, logits.device)
         loss = (logits.logsumexp(2) - logits.masked_fill(~allowed, MASKED).logsumexp(2)).sum()
         if outputs.types is not None:
             loss = loss + _TYPE_WEIGHT * cross_entropy(outputs.types, types, reduction="sum")
+        if outputs.twins is not None:
+            loss = loss + binary_cross_entropy_with_logits(outputs.twins, *twins.T, reduction="sum")
         return loss / len(types)
 
     def fit(self, examples: Sequence[Example]) -> Fit | None:
@@ -181,12 +184,18 @@ class Causal(EventPipe):
             if self.directed:
                 correct &= allowed[numpy.arange(len(allowed)), judged.classes]
             known = ~allowed.all(axis=1)
-            columns.append((judged.logits[known], correct[known], judged.across[known]))
+            found = judged.logits, judged.crowding(), correct, judged.across
+            columns.append([column[known] for column in found])
             n_gold += sum(len(GoldLinks(record).links) for record in records)
         if not n_gold:
             return None
-        logits, correct, across = map(numpy.concatenate, zip(*columns, strict=True))
-        return fit_cutoffs(logits, correct, n_gold, across)
+        logits, crowded, correct, across = map(numpy.concatenate, zip(*columns, strict=True))
+        fits = [
+            fit._replace(cutoffs=[*fit.cutoffs, weight])
+            for weight in CROWDING_WEIGHTS
+            if (fit := fit_cutoffs(logits - weight * crowded, correct, n_gold, across))
+        ]
+        return max(fits, key=lambda fit: fit.f)
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None

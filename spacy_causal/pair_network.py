@@ -104,7 +104,10 @@ class WordsBetween(nn.Module):
 
 
 class Rivals(nn.Module):
-    """A second pass, in which a pair sees the strongest of its events' other pairs."""
+    """A second pass, in which a pair sees the strongest of its events' other pairs.
+
+    [pairs, width] → [pairs, 3] to add to the first pass's logits, and no logits of twins.
+    """
 
     def __init__(self, *, width: int) -> None:
         super().__init__()
@@ -112,15 +115,44 @@ class Rivals(nn.Module):
         self.pair = nn.Linear(width, width)
         self.output = nn.Linear(width, 3)
 
-    def forward(self, pairs: Tensor, batch: PairBatch) -> Tensor:
+    def strongest(self, pairs: Tensor, batch: PairBatch) -> Tensor:
+        """[events, 2 * width]: over the pairs that an event opens, and over those it closes."""
         n = len(batch.starts)
-        strongest = torch.cat([_pool(pairs, batch.first, n), _pool(pairs, batch.second, n)], 1)
-        as_first, as_second = self.events(strongest).chunk(2, 1)
+        return torch.cat([_pool(pairs, batch.first, n), _pool(pairs, batch.second, n)], 1)
+
+    def revise(self, pairs: Tensor, events: Tensor, batch: PairBatch) -> Tensor:
+        as_first, as_second = events.chunk(2, 1)
         logits = []
         for some, first, second in _chunks(pairs, batch.first, batch.second):
             hidden = self.pair(some) + take(as_first, first) + take(as_second, second)
             logits.append(self.output(hidden.relu_()))
         return torch.cat(logits)
+
+    def forward(self, pairs: Tensor, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
+        return self.revise(pairs, self.events(self.strongest(pairs, batch)), batch), None
+
+
+class TwinRivals(Rivals):
+    """A second pass in which a pair also sees the strongest pairs of its events' twins.
+
+    Twins are mentions with the same causes and effects, such as "quake" in a headline and
+    "earthquake" below. What a sentence says of one then counts for the other.
+    """
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__(width=width)
+        self.twin = nn.Linear(width, 1)
+        self.shared = nn.Linear(2 * width, 2 * width)
+
+    def forward(self, pairs: Tensor, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
+        own, twins = self.strongest(pairs, batch), self.twin(pairs)
+        mine = nn.functional.pad(own, (0, 1), value=1.0)  # the last column adds up the weights
+        sums = mine.clone()
+        for weights, first, second in _chunks(twins.sigmoid(), batch.first, batch.second):
+            sums.index_add_(0, first, weights * take(mine, second))
+            sums.index_add_(0, second, weights * take(mine, first))
+        events = self.events(own) + self.shared(sums[:, :-1] / sums[:, -1:])
+        return self.revise(pairs, events, batch), twins[:, 0]
 
 
 class PairScorer(nn.Module):
@@ -134,6 +166,7 @@ class PairScorer(nn.Module):
         width: int,
         representations: Sequence[Representation],
         combination: Combination,
+        second_pass: type[Rivals] = Rivals,
     ) -> None:
         super().__init__()
         self.reads_phrases = bool(representations)
@@ -156,7 +189,7 @@ class PairScorer(nn.Module):
             )
             self.widen = nn.Linear(self.representations.output_width, width)
         self.output = nn.Linear(width, 3)
-        self.rivals = Rivals(width=width)
+        self.rivals = second_pass(width=width)
         self.output.bias.data[0] = 3.0
 
     def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
@@ -184,4 +217,5 @@ class PairScorer(nn.Module):
         pairs = torch.cat(chunks)
         logits = self.output(pairs)
         types = self.types(events) if self.types and self.training else None
-        return PairLogits([logits, logits + self.rivals(pairs, batch)], types)
+        revision, twins = self.rivals(pairs, batch)
+        return PairLogits([logits, logits + revision], types, twins)

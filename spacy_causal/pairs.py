@@ -1,4 +1,4 @@
-"""A batch of event pairs as a network's input, and the classes that gold data allows for each."""
+"""A batch of event pairs as a network's input."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy
 
 from spacy_events.annotations import argument_offsets
-from spacy_events.corpus.records import Record
-from spacy_events.scoring import GoldLinks
 from spacy_events.tokens import Ints
 
-from .candidates import Events, range_keys
+from .candidates import Events
 from .positions import Mentions, event_positions, pair_positions, stretches
 
 NO_LINK, FORWARD, BACKWARD = range(3)
@@ -58,6 +56,8 @@ class PairLogits(NamedTuple):
     """Each [pairs, 3]. All are trained, and the last is used."""
     types: Any = None
     """[events, types]: a side task, which only shapes the events' vectors."""
+    twins: Any = None
+    """[pairs]: that the two events have the same links; see `twin_targets`."""
 
 
 def make_batch(events: Events, pairs: Ints, phrases: Phrases | None) -> PairBatch:
@@ -105,42 +105,3 @@ def find_phrases(events: Events, sources: Sequence[Any]) -> Phrases:
     texts[:, 0] = numpy.maximum(texts[:, 0], earliest)
     texts[:, 1] = numpy.minimum(texts[:, 1], texts[:, 0] + _LONGEST_TEXT)
     return Phrases(texts, *roles.values())
-
-
-def allowed_classes(events: Events, pairs: Ints, records: Sequence[Record]) -> Any:
-    """[pairs, 3]: which classes agree with the gold data. All three where it says nothing.
-
-    A predicted event that matches no gold one has no links inside `events_cover`. Outside it, or
-    if it overlaps a gold event and so may be that event, its pairs are not judged.
-    """
-    words = events.words
-    event_keys = range_keys(numpy.stack([events.starts, events.ends], axis=1))
-    number = {key: i for i, key in enumerate(event_keys.tolist())}
-    judged = numpy.zeros(len(event_keys), dtype=bool)
-    linked: dict[int, set[int]] = {}
-    edges = events.docs.searchsorted(numpy.arange(len(records) + 1)).tolist()
-    for doc, record in enumerate(records):
-        if record.get("links") is None or edges[doc] == edges[doc + 1]:
-            continue
-        gold = GoldLinks(record)
-        offsets = [(event["start"], event["end"]) for event in record.get("events") or ()]
-        ranges = words.align(doc, offsets)
-        at = dict(zip(offsets, map(number.get, range_keys(ranges).tolist()), strict=True))
-        matched = set(at.values())
-        for i in range(edges[doc], edges[doc + 1]):
-            judged[i] = i in matched or (
-                gold.judges(events.mentions[i][:2])
-                and not ((ranges[:, 0] < events.ends[i]) & (events.starts[i] < ranges[:, 1])).any()
-            )
-        for (cause, effect), directed in gold.links.items():
-            source, target = at[cause], at[effect]
-            if source is not None and target is not None:
-                way = FORWARD if source < target else BACKWARD
-                key = (min(source, target) << 32) + max(source, target)
-                linked.setdefault(key, set()).update([way] if directed else [FORWARD, BACKWARD])
-    allowed = numpy.ones((len(pairs), 3), dtype=bool)
-    allowed[judged[pairs].all(axis=1), FORWARD:] = False
-    pair_keys = range_keys(pairs)
-    for i in numpy.isin(pair_keys, list(linked)).nonzero()[0].tolist():
-        allowed[i] = [way in linked[pair_keys[i]] for way in range(3)]
-    return allowed

@@ -10,7 +10,7 @@ from spacy.training import Example
 from spacy.util import load_config_from_str, load_model_from_config
 
 from spacy_causal.candidates import choose_pairs, collect_events, window_pairs
-from spacy_causal.pairs import allowed_classes
+from spacy_causal.pair_targets import allowed_classes
 from spacy_events import InputError
 from spacy_events.adapter import shim_of
 from spacy_events.config import PRESETS, read_preset

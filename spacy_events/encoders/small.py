@@ -98,7 +98,14 @@ def _features(module: Any, words: Words) -> Pieces:
 
 
 def _init(
-    model: Encoder, X: list[Doc], Y: None = None, *, pretrained: str, width: int, traits: bool
+    model: Encoder,
+    X: list[Doc],
+    Y: None = None,
+    *,
+    pretrained: str,
+    width: int,
+    traits: bool,
+    tune: bool = True,
 ) -> None:
     tokenizer, table = read_pretrained(str(pretrained), width)
     counts = count_words(Words(X).orths.tolist(), X[0].vocab.strings)
@@ -109,7 +116,7 @@ def _init(
         "table_width": width,
         "lexicon": X[0].lang_ == "zh" and all(len(word) == 1 for word in counts),
     }
-    n_tuned = len(commonest_rows(PieceEmbedding(n_tuned=0, **shapes), counts))
+    n_tuned = len(commonest_rows(PieceEmbedding(n_tuned=0, **shapes), counts)) if tune else 0
     module = shim_of(model).create(n_tuned=n_tuned, **shapes)
     module.embed.fill(table, counts)
     model.set_dim("nO", module.width, force=True)
@@ -143,6 +150,7 @@ def build_piece_cnn(
     table_width: int = 128,
     word_dropout: float = 0.1,
     keep_pieces: bool = False,
+    tune_pieces: bool = True,
 ) -> Encoder:
     """The encoder of `event_finder` and `causal`. `pretrained` is read when training starts."""
     build = partial(
@@ -152,4 +160,5 @@ def build_piece_cnn(
         word_dropout=word_dropout,
         keep_pieces=keep_pieces,
     )
-    return _wrap("piece_cnn", build, 1.0, pretrained=pretrained, width=table_width, traits=False)
+    settings = {"pretrained": pretrained, "width": table_width, "tune": tune_pieces}
+    return _wrap("piece_cnn", build, 1.0, traits=False, **settings)

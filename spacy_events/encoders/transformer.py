@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy_transformers.layers.hf_shim import HFShim
 from spacy_transformers.layers.transformer_model import TransformerModel
 from thinc.api import ArgsKwargs, Model
+from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -80,9 +81,27 @@ class _QuickShim(Updating, HFShim):
     """
 
     reduced_precision = False
+    _pending: tuple[Tensor, Tensor] | None = None
+    """The word pieces and states of a training pass that is waiting for its gradients."""
 
     def __call__(self, inputs: ArgsKwargs, is_train: bool) -> tuple[Any, Callable]:
-        module, mask = self._model, inputs.kwargs["attention_mask"]
+        pieces, pending = inputs.kwargs["input_ids"], self._pending
+        if not is_train and pending is not None and torch.equal(pending[0], pieces):
+            states = pending[1]  # as an annotating component, it is asked for each batch again
+        else:
+            states = self._encode(inputs.kwargs, is_train)
+        if is_train:
+            self._pending = pieces, states.detach()
+
+        def backprop(gradients: ArgsKwargs) -> ArgsKwargs:
+            self._pending = None
+            torch.autograd.backward(*gradients.args, **gradients.kwargs)
+            return ArgsKwargs((), {})
+
+        return BaseModelOutput(last_hidden_state=states), backprop  # type: ignore[arg-type]
+
+    def _encode(self, inputs: dict[str, Tensor], is_train: bool) -> Tensor:
+        module, mask = self._model, inputs["attention_mask"]
         if is_train:
             module.get_input_embeddings().requires_grad_(False)
         if module.training != is_train:
@@ -99,14 +118,9 @@ class _QuickShim(Updating, HFShim):
                 mask.sum(1), _PIECES_AT_ONCE.get(mask.device.type, 2048), fewest=8
             ):
                 used = mask[group].any(0).nonzero()[:, 0]
-                output = module(**{k: v[group][:, used] for k, v in inputs.kwargs.items()})
+                output = module(**{k: v[group][:, used] for k, v in inputs.items()})
                 states[group[:, None], used] = output.last_hidden_state.float()
-
-        def backprop(gradients: ArgsKwargs) -> ArgsKwargs:
-            torch.autograd.backward(*gradients.args, **gradients.kwargs)
-            return ArgsKwargs((), {})
-
-        return BaseModelOutput(last_hidden_state=states), backprop  # type: ignore[arg-type]
+        return states
 
 
 def _has_bfloat16(device: torch.device) -> bool:
