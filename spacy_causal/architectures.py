@@ -24,23 +24,41 @@ def build_span_finder(
     return wrap_head("span_finder", tok2vec, build, learn_rate_scale)
 
 
-def _register_pair_scorer(name: str, second_pass: type[Rivals]) -> None:
-    @registry.architectures(name)
-    def build_pair_scorer(
-        tok2vec: Model,
-        width: int = 64,
-        representations: Sequence[Representation] = (),
-        combination: Combination = "concatenate",
-        learn_rate_scale: float = 1.0,
-    ) -> Head:
-        """The classifier of the `fast` and `accurate` presets, which does little for each pair."""
-        settings = {"width": width, "representations": representations, "combination": combination}
-        build = partial(PairScorer, second_pass=second_pass, **settings)
-        return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
+@registry.architectures("spacy_causal.PairScorer.v1")
+def build_pair_scorer(
+    tok2vec: Model,
+    width: int = 64,
+    representations: Sequence[Representation] = (),
+    combination: Combination = "concatenate",
+    learn_rate_scale: float = 1.0,
+) -> Head:
+    """A classifier that does little for each pair."""
+    return _pair_scorer(Rivals, tok2vec, width, representations, combination, learn_rate_scale)
 
 
-_register_pair_scorer("spacy_causal.PairScorer.v1", Rivals)
-_register_pair_scorer("spacy_causal.TwinPairScorer.v1", TwinRivals)
+@registry.architectures("spacy_causal.TwinPairScorer.v1")
+def build_twin_pair_scorer(
+    tok2vec: Model,
+    width: int = 64,
+    representations: Sequence[Representation] = (),
+    combination: Combination = "concatenate",
+    learn_rate_scale: float = 1.0,
+) -> Head:
+    """The same, with evidence shared between mentions of one event: `fast`'s and `accurate`'s."""
+    return _pair_scorer(TwinRivals, tok2vec, width, representations, combination, learn_rate_scale)
+
+
+def _pair_scorer(
+    second_pass: type[Rivals],
+    tok2vec: Model,
+    width: int,
+    representations: Sequence[Representation],
+    combination: Combination,
+    learn_rate_scale: float,
+) -> Head:
+    settings = {"width": width, "representations": representations, "combination": combination}
+    build = partial(PairScorer, second_pass=second_pass, **settings)
+    return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
 
 
 def _columns(name: str, tok2vec: Model, width: int, event: Any, pair: Any, **more: Any) -> Head:

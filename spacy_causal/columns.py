@@ -6,6 +6,7 @@ A column maps a padded text [n, length, input_width] and its mask to a state for
 
 from collections.abc import Callable, Sequence
 
+import numpy
 import torch
 from torch import Tensor, nn
 
@@ -16,13 +17,15 @@ from spacy_events.layers import (
     in_original_order,
     masked_softmax,
     neighbours,
+    on_device,
     pad_ranges,
     similar_lengths,
     take,
     windows,
 )
+from spacy_events.tokens import Ints
 
-from .pairs import PairBatch, PairLogits
+from .pairs import PairBatch, PairLogits, pair_chunks
 from .representations import Combination, Representation, Representations, masked_mean
 
 _PAIRS_PER_CHUNK = 512
@@ -108,33 +111,37 @@ class ColumnClassifier(nn.Module):
         self.classifier = nn.Sequential(nn.Linear(features, width), nn.ReLU(), nn.Linear(width, 3))
 
     def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
-        words = self.input(self.dropout(vectors))
+        words, host = self.input(self.dropout(vectors)), batch.host
         if self.event_column:
-            texts, mask = pad_ranges(words, *batch.texts.T)
+            texts, mask = pad_ranges(words, *host.texts.T)
             texts, events = self.event_column(texts, mask)
         if self.representations:
-            context = self.context(windows(words, neighbours(batch.sentence_of, 1))).tanh()
+            around = on_device(words, neighbours(host.sentence_of, 1))
+            context = self.context(windows(words, around)).tanh()
             states = self.representations.prepare(context, texts, mask, batch)
         logits = []
-        chunks = batch.first.split(_PAIRS_PER_CHUNK), batch.second.split(_PAIRS_PER_CHUNK)
-        for first, second in zip(*chunks, strict=True):
-            parts = [take(events, first), take(events, second)] if self.event_column else []
+        for some in pair_chunks(batch, _PAIRS_PER_CHUNK):
+            parts = []
+            if self.event_column:
+                parts += [take(events, batch.first[some]), take(events, batch.second[some])]
             if self.pair_column:
-                parts.append(self._read_both(words, batch.texts[first], batch.texts[second]))
+                both = host.texts[host.first[some]], host.texts[host.second[some]]
+                parts.append(self._read_both(words, *both))
             if self.representations:
-                parts.append(self.representations(states, batch, first, second))
+                parts.append(self.representations(states, batch, some))
             logits.append(self.classifier(self.dropout(torch.cat(parts, 1))))
         return PairLogits([torch.cat(logits)])
 
-    def _read_both(self, words: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    def _read_both(self, words: Tensor, first: Ints, second: Ints) -> Tensor:
         assert self.pair_column
         first_length = first[:, 1:] - first[:, :1]
         lengths = first_length[:, 0] + second[:, 1] - second[:, 0]
         groups = similar_lengths(lengths, most_cells=2**14)
         vectors = []
         for g in groups:
-            steps = torch.arange(int(lengths[g].max()), device=words.device)
-            starts = first[g, :1].where(steps < first_length[g], second[g, :1] - first_length[g])
-            text = take(words, (starts + steps).clamp(max=len(words) - 1))
-            vectors.append(self.pair_column(text, steps < lengths[g, None])[1])
+            steps = numpy.arange(lengths[g].max())
+            later = second[g, :1] - first_length[g]
+            index = numpy.where(steps < first_length[g], first[g, :1], later) + steps
+            text = take(words, on_device(words, index.clip(max=len(words) - 1)))
+            vectors.append(self.pair_column(text, on_device(words, steps < lengths[g, None]))[1])
         return in_original_order(vectors, groups)

@@ -26,12 +26,14 @@ class Triggers(NamedTuple):
     """[candidates]: the word."""
     positions: Any
     """[candidates, 3]: its signed distance in words, events and punctuation marks, as rows."""
+    host: Any = None
 
 
 class FinderBatch(NamedTuple):
     sentence_of: Any
     """[words]"""
     triggers: Triggers | None = None
+    host: Any = None
 
 
 class FinderOutputs(NamedTuple):
@@ -103,14 +105,15 @@ class SpanFinder(nn.Module):
         self.arguments = ArgumentTagger(width=width, n_roles=n_roles) if n_roles else None
 
     def forward(self, vectors: Tensor, batch: FinderBatch) -> FinderOutputs:
-        states = self.dropout(self.norm(self.context(self.input(vectors), batch.sentence_of)))
+        states = self.context(self.input(vectors), batch.host.sentence_of)
+        states = self.dropout(self.norm(states))
         spans = self.spans(states, batch.sentence_of)
         if batch.triggers is None:
             return FinderOutputs(states, spans)
         return FinderOutputs(states, spans, *self.describe(states, batch.triggers))
 
     def describe(self, states: Tensor, triggers: Triggers) -> tuple[Tensor | None, Tensor | None]:
-        events = range_means(states, triggers.starts, triggers.ends)
+        events = range_means(states, triggers.host.starts, triggers.host.ends)
         return (
             self.types(events) if self.types else None,
             self.arguments(states, events, triggers) if self.arguments else None,

@@ -3,9 +3,10 @@
 Words are encoded once and events once. A pair costs a few look-ups and two small layers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +14,7 @@ from spacy_events.layers import (
     BiRecurrent,
     Dropout,
     in_original_order,
+    on_device,
     pad_ranges,
     range_means,
     segment_max,
@@ -20,7 +22,7 @@ from spacy_events.layers import (
     take,
 )
 
-from .pairs import PairBatch, PairLogits
+from .pairs import PairBatch, PairLogits, pair_chunks
 from .positions import EVENT_ROWS, PAIR_ROWS
 from .representations import Combination, Representation, Representations
 
@@ -32,10 +34,6 @@ def _positions(rows: int, width: int) -> nn.EmbeddingBag:
     table = nn.EmbeddingBag(rows, width, mode="sum")
     nn.init.normal_(table.weight, std=0.1)
     return table
-
-
-def _chunks(*columns: Tensor) -> Iterator[tuple[Tensor, ...]]:
-    return zip(*(column.split(_PAIRS_PER_CHUNK) for column in columns), strict=True)
 
 
 def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
@@ -61,12 +59,14 @@ class EventEncoder(nn.Module):
         sides = take(stretches, batch.sides).flatten(1)
         events = self.input(self.dropout(torch.cat([triggers, sides], 1)))
         events = nn.functional.gelu(events + self.position(batch.event_positions))
-        starts, ends = batch.doc_edges[:-1], batch.doc_edges[1:]
+        starts, ends = batch.host.doc_edges[:-1], batch.host.doc_edges[1:]
         states, rows = [], []
         for group in similar_lengths(ends - starts, most_cells=2**14):
             padded, mask = pad_ranges(events, starts[group], ends[group])
-            states.append(self.lstm(padded, mask)[mask])
-            rows.append((starts[group, None] + torch.arange(mask.shape[1]).to(starts))[mask])
+            kept = numpy.arange(mask.shape[1]) < (ends - starts)[group, None]
+            found = self.lstm(padded, mask).flatten(0, 1)
+            states.append(take(found, on_device(found, numpy.flatnonzero(kept))))
+            rows.append((starts[group, None] + numpy.arange(mask.shape[1]))[kept])
         return events + in_original_order(states, rows)
 
 
@@ -123,8 +123,9 @@ class Rivals(nn.Module):
     def revise(self, pairs: Tensor, events: Tensor, batch: PairBatch) -> Tensor:
         as_first, as_second = events.chunk(2, 1)
         logits = []
-        for some, first, second in _chunks(pairs, batch.first, batch.second):
-            hidden = self.pair(some) + take(as_first, first) + take(as_second, second)
+        for some in pair_chunks(batch, _PAIRS_PER_CHUNK):
+            hidden = self.pair(pairs[some]) + take(as_first, batch.first[some])
+            hidden = hidden + take(as_second, batch.second[some])
             logits.append(self.output(hidden.relu_()))
         return torch.cat(logits)
 
@@ -148,7 +149,8 @@ class TwinRivals(Rivals):
         own, twins = self.strongest(pairs, batch), self.twin(pairs)
         mine = nn.functional.pad(own, (0, 1), value=1.0)  # the last column adds up the weights
         sums = mine.clone()
-        for weights, first, second in _chunks(twins.sigmoid(), batch.first, batch.second):
+        for some in pair_chunks(batch, _PAIRS_PER_CHUNK):
+            weights, first, second = twins[some].sigmoid(), batch.first[some], batch.second[some]
             sums.index_add_(0, first, weights * take(mine, second))
             sums.index_add_(0, second, weights * take(mine, first))
         events = self.events(own) + self.shared(sums[:, :-1] / sums[:, -1:])
@@ -193,7 +195,7 @@ class PairScorer(nn.Module):
         self.output.bias.data[0] = 3.0
 
     def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
-        triggers = range_means(vectors, batch.starts, batch.ends)
+        triggers = range_means(vectors, batch.host.starts, batch.host.ends)
         directions = nn.functional.normalize(triggers)
         vectors = self.words(vectors)
         events = self.dropout(self.events(vectors, triggers, batch))
@@ -201,17 +203,20 @@ class PairScorer(nn.Module):
         between = self.between.prepare(vectors, batch)
         if self.reads_phrases:
             words = self.narrow(vectors)
-            states = self.representations.prepare(words, *pad_ranges(words, *batch.texts.T), batch)
+            texts, mask = pad_ranges(words, *batch.host.texts.T)
+            states = self.representations.prepare(words, texts, mask, batch)
         chunks = []
-        for first, second, positions in _chunks(batch.first, batch.second, batch.pair_positions):
+        for some in pair_chunks(batch, _PAIRS_PER_CHUNK):
+            first, second = batch.first[some], batch.second[some]
             first_added, first_factor = take(as_first, first).chunk(2, 1)
             second_added, second_factor = take(as_second, second).chunk(2, 1)
             hidden = self.product(first_factor * second_factor) + first_added + second_added
-            hidden = hidden + self.position(positions) + self.between(between, batch, first, second)
+            hidden = hidden + self.position(batch.pair_positions[some])
+            hidden = hidden + self.between(between, batch, first, second)
             cosines = (take(directions, first) * take(directions, second)).sum(1, keepdim=True)
             hidden = hidden + self.likeness(cosines)
             if self.reads_phrases:
-                extra = self.representations(states, batch, first, second)
+                extra = self.representations(states, batch, some)
                 hidden = hidden + self.widen(self.dropout(extra))
             chunks.append(hidden.relu_())
         pairs = torch.cat(chunks)

@@ -49,6 +49,7 @@ class PairBatch(NamedTuple):
     """[events, 2], like the next two: see `Phrases`."""
     subjects: Any = None
     objects: Any = None
+    host: Any = None
 
 
 class PairLogits(NamedTuple):
@@ -58,6 +59,12 @@ class PairLogits(NamedTuple):
     """[events, types]: a side task, which only shapes the events' vectors."""
     twins: Any = None
     """[pairs]: that the two events have the same links; see `twin_targets`."""
+
+
+def pair_chunks(batch: PairBatch, size: int) -> list[slice]:
+    """Slices of the pairs that keep to a processor's cache. A GPU takes many times as many."""
+    size *= 1 if batch.first.is_cpu else 32
+    return [slice(start, start + size) for start in range(0, len(batch.first), size)]
 
 
 def make_batch(events: Events, pairs: Ints, phrases: Phrases | None) -> PairBatch:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy
 import torch
 from torch import Tensor, nn
 
-from spacy_events.layers import masked_softmax, range_means, take
+from spacy_events.layers import masked_softmax, on_device, range_means, take
+from spacy_events.tokens import Ints
 
 from .pairs import PairBatch
 
@@ -48,13 +50,13 @@ class RoleTensor(nn.Module):
         return (bilinear + self.linear(torch.cat([argument, trigger], 1))).tanh()
 
     def forward(self, words: Tensor, batch: PairBatch) -> Tensor:
-        trigger = range_means(words, batch.starts, batch.ends)
-        composed = []
+        host, composed = batch.host, []
+        trigger = range_means(words, host.starts, host.ends)
         for (starts, ends), missing in zip(
-            (batch.subjects.T, batch.objects.T), self.missing, strict=True
+            (host.subjects.T, host.objects.T), self.missing, strict=True
         ):
-            found = range_means(words, starts, ends)
-            composed.append(self.compose(found.where((ends > starts)[:, None], missing), trigger))
+            found, given = range_means(words, starts, ends), on_device(words, ends > starts)
+            composed.append(self.compose(found.where(given[:, None], missing), trigger))
         return self.roles(torch.cat(composed, 1))
 
 
@@ -88,13 +90,13 @@ class GatedAttention(nn.Module):
         return self.output(combine(parts, self.combination))
 
 
-def context_between(words: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+def context_between(words: Tensor, starts: Ints, ends: Ints) -> tuple[Tensor, Tensor]:
     """The words of each range, padded, and their mask. A long range loses its middle."""
-    lengths = (ends - starts).clamp(max=_LONGEST_CONTEXT)
-    steps = torch.arange(int(lengths.max()), device=words.device)
+    lengths = numpy.minimum(ends - starts, _LONGEST_CONTEXT)
+    steps = numpy.arange(lengths.max())
     skipped = (ends - starts - lengths)[:, None] * (steps >= _LONGEST_CONTEXT // 2)
-    index = (starts[:, None] + steps + skipped).clamp(max=len(words) - 1)
-    return take(words, index), steps < lengths[:, None]
+    index = (starts[:, None] + steps + skipped).clip(max=len(words) - 1)
+    return take(words, on_device(words, index)), on_device(words, steps < lengths[:, None])
 
 
 class EventStates(NamedTuple):
@@ -128,10 +130,8 @@ class Representations(nn.Module):
     def prepare(self, words: Tensor, texts: Tensor, mask: Tensor, batch: PairBatch) -> EventStates:
         return EventStates(words, texts, mask, self.tensor(words, batch) if self.tensor else None)
 
-    def forward(
-        self, states: EventStates, batch: PairBatch, first: Tensor, second: Tensor
-    ) -> Tensor:
-        parts = []
+    def forward(self, states: EventStates, batch: PairBatch, some: slice) -> Tensor:
+        first, second, parts = batch.first[some], batch.second[some], []
         if states.tensors is not None:
             parts.append(torch.cat([take(states.tensors, first), take(states.tensors, second)], 1))
         if self.interactive or self.gated:
@@ -139,7 +139,8 @@ class Representations(nn.Module):
         if self.interactive:
             parts.append(interactive_attention(*one, *other))
         if self.gated:
-            ends = torch.maximum(batch.ends[first], batch.ends[second])
-            context = context_between(states.words, batch.starts[first], ends)
+            host = batch.host
+            ends = numpy.maximum(host.ends[host.first[some]], host.ends[host.second[some]])
+            context = context_between(states.words, host.starts[host.first[some]], ends)
             parts.append(torch.cat([self.gated(*one, *context), self.gated(*other, *context)], 1))
         return combine(parts, self.combination)

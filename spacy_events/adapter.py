@@ -35,12 +35,21 @@ def shim_of(model: Model) -> TorchShim:
 
 
 def to_tensors(batch: Any, device: torch.device) -> Any:
-    """A NamedTuple with its NumPy arrays as tensors on the device."""
-    if isinstance(batch, numpy.ndarray):
-        return torch.from_numpy(batch).to(device)
-    if isinstance(batch, tuple):
-        return batch._make([to_tensors(field, device) for field in batch])  # type: ignore[attr-defined]
-    return batch
+    """A NamedTuple with its NumPy arrays as tensors on the device.
+
+    If its last field is `host`, that gets the NamedTuple as it was, for shapes to be read from.
+    """
+    fields = [
+        torch.from_numpy(field).to(device)
+        if isinstance(field, numpy.ndarray)
+        else to_tensors(field, device)
+        if isinstance(field, tuple)
+        else field
+        for field in batch
+    ]
+    if batch._fields[-1] == "host":
+        fields[-1] = batch
+    return batch._make(fields)
 
 
 def to_numpy(tensor: Tensor) -> Any:
@@ -156,16 +165,22 @@ def _encode(model: Head, words: Words, is_train: bool) -> tuple[Tensor, Callable
     encoder = model.layers[0]
     if is_ours(encoder):
         return encoder.encode(words, is_train), lambda: None
+    if not is_train and not all(_has_input(layer, words) for layer in listeners_of(encoder)):
+        raise InputError(_NO_ENCODER)
     arrays, backprop = encoder(list(words.docs), is_train)
     vectors = _gather(model, arrays, words, _device(model)).requires_grad_(is_train)
-    if listeners_of(encoder) and not vectors.any():
-        raise InputError(_NO_ENCODER)
 
     def pass_back() -> None:
         gradient = torch.zeros_like(vectors) if vectors.grad is None else vectors.grad
         backprop(_scatter(model, gradient, words))
 
     return vectors, pass_back
+
+
+def _has_input(listener: Model, words: Words) -> bool:
+    """Whether a listener's encoder has run. If not, it would quietly give zeros."""
+    doc = words.docs[words.doc_of(words.offsets[:1])[0]]
+    return doc._.trf_data is not None if "transformer" in listener.name else doc.tensor.size > 0
 
 
 def training_passes(model: Head, adversarial: float) -> Iterator[None]:

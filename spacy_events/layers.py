@@ -1,10 +1,16 @@
-"""Tensor operations on ragged batches, shared by the networks."""
+"""Tensor operations on ragged batches, shared by the networks.
+
+Whatever decides a shape is a NumPy array, so that no step waits for a value from a GPU.
+"""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy
 import torch
 from torch import Tensor, nn
+
+from .tokens import Ints, expand_ranges
 
 MASKED = -1e4
 """A logit that softmax turns to zero, and that half precision can hold."""
@@ -14,11 +20,16 @@ UNKNOWN = -100
 _BLOCK = 512
 
 
-def pad_ranges(values: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+def on_device(values: Tensor, array: Any) -> Tensor:
+    """A NumPy array on the same device as `values`."""
+    return torch.from_numpy(array).to(values.device)
+
+
+def pad_ranges(values: Tensor, starts: Ints, ends: Ints) -> tuple[Tensor, Tensor]:
     """Slices of [n, width] as [ranges, longest, width] with zero padding, and their mask."""
-    index = starts[:, None] + torch.arange(int((ends - starts).max()), device=starts.device)
-    mask = index < ends[:, None]
-    return take(values, index.clamp(max=len(values) - 1)) * mask[..., None], mask
+    index = starts[:, None] + numpy.arange((ends - starts).max())
+    mask = on_device(values, index < ends[:, None])
+    return take(values, on_device(values, index.clip(max=len(values) - 1))) * mask[..., None], mask
 
 
 def take(values: Tensor, index: Tensor) -> Tensor:
@@ -32,13 +43,13 @@ def masked_softmax(logits: Tensor, mask: Tensor, dim: int = -1) -> Tensor:
     return logits.masked_fill(~mask, MASKED).softmax(dim)
 
 
-def range_means(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+def range_means(values: Tensor, starts: Ints, ends: Ints) -> Tensor:
     """[ranges, width]: the mean of each slice of [n, width], and zeros for an empty one."""
-    lengths = (ends - starts).clamp(min=0)
-    offsets = lengths.cumsum(0) - lengths
-    index = (starts - offsets).repeat_interleave(lengths)
-    index += torch.arange(len(index), device=index.device)
-    return nn.functional.embedding_bag(index, values, offsets, mode="mean")
+    lengths = numpy.maximum(ends - starts, 0)
+    index, offsets = expand_ranges(starts, lengths)[1], lengths.cumsum() - lengths
+    return nn.functional.embedding_bag(
+        on_device(values, index), values, on_device(values, offsets), mode="mean"
+    )
 
 
 def segment_sum(values: Tensor, segments: Tensor, n: int) -> Tensor:
@@ -59,14 +70,13 @@ def segment_logsumexp(values: Tensor, segments: Tensor, n: int) -> Tensor:
     return highest + total.clamp(min=1e-20).log()
 
 
-def neighbours(segments: Tensor, distance: int) -> Tensor:
+def neighbours(segments: Ints, distance: int) -> Ints:
     """[n, 3]: the row `distance` before, the row itself, and the row after; n if out of segment."""
-    numbers = segments.numpy(force=True)  # NumPy takes a fifth of the time on a short text
-    index = numpy.arange(len(numbers))[:, None] + (-distance, 0, distance)
-    apart = numbers[distance:] != numbers[:-distance]
-    index[distance:, 0][apart] = index[:-distance, 2][apart] = len(numbers)
-    index[:distance, 0] = index[-distance:, 2] = len(numbers)
-    return torch.from_numpy(index).to(segments.device)
+    index = numpy.arange(len(segments))[:, None] + (-distance, 0, distance)
+    apart = segments[distance:] != segments[:-distance]
+    index[distance:, 0][apart] = index[:-distance, 2][apart] = len(segments)
+    index[:distance, 0] = index[-distance:, 2] = len(segments)
+    return index
 
 
 def windows(values: Tensor, index: Tensor) -> Tensor:
@@ -75,20 +85,18 @@ def windows(values: Tensor, index: Tensor) -> Tensor:
     return padded.index_select(0, index.view(-1)).view(len(index), -1)
 
 
-def in_blocks(
-    layer: Callable[[Tensor, Tensor], Tensor], words: Tensor, sentence_of: Tensor, reach: int = 0
-) -> Tensor:
-    """`layer(words, sentence_of)`, where each row depends only on those within `reach` of it.
+def in_blocks(layer: Callable[[slice], Tensor], n: int, on_cpu: bool, reach: int = 0) -> Tensor:
+    """`layer` of all n rows, where each row depends only on those within `reach` of it.
 
     On a CPU a long text goes through in blocks, whose intermediate values stay in the cache.
     """
-    if len(words) <= 2 * _BLOCK or not words.is_cpu:
-        return layer(words, sentence_of)
+    if n <= 2 * _BLOCK or not on_cpu:
+        return layer(slice(n))
     blocks = []
-    for start in range(0, len(words), _BLOCK):
+    for start in range(0, n, _BLOCK):
         before = min(reach, start)
         rows = slice(start - before, start + _BLOCK + reach)
-        blocks.append(layer(words[rows], sentence_of[rows])[before : before + _BLOCK])
+        blocks.append(layer(rows)[before : before + _BLOCK])
     return torch.cat(blocks)
 
 
@@ -123,11 +131,14 @@ class WindowLayers(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations)
         self.dropout = Dropout()
 
-    def forward(self, words: Tensor, sentence_of: Tensor) -> Tensor:
-        return in_blocks(self._convolve, words, sentence_of, sum(self.dilations))
+    def forward(self, words: Tensor, sentence_of: Ints) -> Tensor:
+        def convolve(rows: slice) -> Tensor:
+            return self._convolve(words[rows], sentence_of[rows])
 
-    def _convolve(self, words: Tensor, sentence_of: Tensor) -> Tensor:
-        index = {distance: neighbours(sentence_of, distance) for distance in set(self.dilations)}
+        return in_blocks(convolve, len(words), words.is_cpu, sum(self.dilations))
+
+    def _convolve(self, words: Tensor, sentence_of: Ints) -> Tensor:
+        index = {d: on_device(words, neighbours(sentence_of, d)) for d in set(self.dilations)}
         for distance, norm, layer in zip(self.dilations, self.norms, self.layers, strict=True):
             words = words + self.dropout(layer(windows(norm(words), index[distance])).relu_())
         return words
@@ -155,13 +166,13 @@ class BiRecurrent(nn.Module):
         return torch.cat([ahead, take(behind.flatten(0, 1), reverse)], -1) * mask[..., None]
 
 
-def similar_lengths(lengths: Tensor, most_cells: int, fewest: int = 16) -> list[Tensor]:
+def similar_lengths(lengths: Ints, most_cells: int, fewest: int = 16) -> list[Ints]:
     """Indices in groups that pad to at most `most_cells`, or hold one sequence.
 
     Once a group has `fewest`, it takes no sequence that is much shorter than its longest.
     """
-    ordered, order = lengths.sort(descending=True)
-    sizes, listed = [], ordered.tolist()
+    order = numpy.argsort(-lengths, kind="stable")
+    groups, listed = [], lengths[order].tolist()
     at = 0
     while at < len(listed):
         longest, size = listed[at], 1
@@ -171,15 +182,12 @@ def similar_lengths(lengths: Tensor, most_cells: int, fewest: int = 16) -> list[
             and (size < fewest or 4 * listed[at + size] > 3 * longest)
         ):
             size += 1
-        sizes.append(size)
+        groups.append(order[at : at + size])
         at += size
-    return list(order.split(sizes))
+    return groups
 
 
-def in_original_order(parts: Sequence[Tensor], groups: list[Tensor]) -> Tensor:
+def in_original_order(parts: Sequence[Tensor], groups: Sequence[Ints]) -> Tensor:
     """Undo `similar_lengths` on the results of its groups."""
-    return (
-        parts[0][groups[0].argsort()]
-        if len(parts) == 1
-        else take(torch.cat(list(parts)), torch.cat(groups).argsort())
-    )
+    joined = torch.cat(list(parts)) if len(parts) > 1 else parts[0]
+    return take(joined, on_device(joined, numpy.concatenate(groups).argsort()))

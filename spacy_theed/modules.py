@@ -21,6 +21,7 @@ class Sentences(NamedTuple):
     edges: Any
     """[sentences + 1]"""
     explain: bool = False
+    host: Any = None
 
 
 class Parts(NamedTuple):

@@ -88,7 +88,7 @@ class PaperTheed(TypeNetwork):
         return take(vectors, self.concepts.members.flatten(1))
 
     def forward(self, vectors: Tensor, batch: Sentences) -> TypeScores:
-        starts, ends = batch.edges[:-1], batch.edges[1:]
+        starts, ends = batch.host.edges[:-1], batch.host.edges[1:]
         groups = similar_lengths(ends - starts, most_cells=8192)
         vectors = self.dropout(vectors)
         encoded = [self.instance(*pad_ranges(vectors, starts[g], ends[g])) for g in groups]
@@ -105,9 +105,11 @@ class PaperTheed(TypeNetwork):
         weights = self.concepts.weights.flatten(1)
         levels = (matches @ weights[..., None])[..., 0].permute(2, 1, 0) * mix  # Eq. 16
         logits = levels.sum(2).logit(eps=1e-6)  # Eq. 17
-        word_scores = vectors.new_full((len(vectors), len(self.types)), MASKED)
-        if not self.training:
-            word_scores[(starts[:, None] + positions)[chosen]] = attention[chosen]
+        word_scores = vectors.new_full((len(vectors) + 1, len(self.types)), MASKED)
+        if not self.training:  # the extra row takes what was not chosen
+            rows = (batch.edges[:-1, None] + positions).where(chosen, len(vectors))
+            word_scores[rows] = attention
+        word_scores = word_scores[:-1]
         if not batch.explain:
             return TypeScores(logits, word_scores)
         by_concept = torch.einsum("ltsc,l,tc->stc", matches, mix, weights).unflatten(2, (2, -1))

@@ -106,11 +106,11 @@ class PooledTheed(TypeNetwork):
         context = torch.addmm(side.context_bias, means, side.context_weight)
         emphasis = context[:, :width].sigmoid()
 
-        def score_words(some: Tensor, sentences: Tensor) -> Tensor:
-            some = emphasis.index_select(0, sentences).mul_(some)
-            return competing_odds(torch.addmm(side.word_bias, some, side.word_weight))
+        def score_words(some: slice) -> Tensor:
+            stressed = emphasis.index_select(0, sentence_of[some]).mul_(words[some])
+            return competing_odds(torch.addmm(side.word_bias, stressed, side.word_weight))
 
-        odds = in_blocks(score_words, words, sentence_of)
+        odds = in_blocks(score_words, len(words), words.is_cpu)
         totals = torch.embedding_bag(odds, rows, starts)[0]
         by_word, by_context = totals.log(), context[:, width:]
         logits = by_context.add(by_word, alpha=self.mix[0])
@@ -118,7 +118,7 @@ class PooledTheed(TypeNetwork):
             return TypeScores(logits, odds)
         weights = odds / take(totals, sentence_of)
         words = words * take(emphasis, sentence_of) * (2 / self.spread)
-        sizes = batch.edges.diff().tolist()
+        sizes = (batch.host.edges[1:] - batch.host.edges[:-1]).tolist()
         attended = [a.T @ w for a, w in zip(weights.split(sizes), words.split(sizes), strict=True)]
         by_concept = torch.einsum("stw,tdcw->stdc", torch.stack(attended), self.concept_vectors())
         parts = Parts(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from spacy_causal import columns
 from spacy_causal.candidates import choose_pairs, collect_events, window_pairs
 from spacy_causal.finder_network import SpanScorer
-from spacy_causal.pair_network import PairScorer, WordsBetween
+from spacy_causal.pair_network import PairScorer, TwinRivals, WordsBetween
 from spacy_causal.pairs import find_phrases, make_batch
 from spacy_causal.representations import GatedAttention, RoleTensor, interactive_attention
 from spacy_causal.spans import choose_triggers
@@ -152,6 +152,7 @@ GRU, CNN = columns.ConvolutionGruColumn, columns.ConvolutionColumn
         *(classifier(GRU, GRU, representations=ALL, combination=c) for c in ("add", "multiply")),
         classifier(GRU, GRU, representations=ALL),
         partial(PairScorer, representations=[], combination="add"),
+        partial(PairScorer, representations=[], combination="add", second_pass=TwinRivals),
         partial(PairScorer, representations=ALL, combination="concatenate"),
     ],
 )

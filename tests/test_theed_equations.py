@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from spacy_events.adapter import to_tensors
 from spacy_theed.concepts import TypeConcepts, confidences
 from spacy_theed.losses import biased_cross_entropy, biased_squared_loss
 from spacy_theed.modules import DIRECTIONS, Sentences
@@ -41,7 +42,8 @@ def run(module, explain=False):
     sentences = [torch.randn(length, WIDTH) for length in LENGTHS]
     lengths = torch.tensor(LENGTHS)
     edges = torch.cat([torch.zeros(1).long(), lengths.cumsum(0)])
-    batch = Sentences(torch.repeat_interleave(lengths), edges, explain)
+    batch = Sentences(torch.repeat_interleave(lengths).numpy(), edges.numpy(), explain)
+    batch = to_tensors(batch, torch.device("cpu"))
     return sentences, module(torch.cat(sentences), batch)
 
 

@@ -42,6 +42,7 @@ class Pieces(NamedTuple):
     """[words]"""
     codes: Any
     """[words] from the Chinese lexicon, or None."""
+    host: Any = None
 
 
 @lru_cache(maxsize=2)

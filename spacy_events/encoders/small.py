@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy
 import torch
 from spacy import registry
 from spacy.tokens import Doc
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 
 from ..adapter import Encoder, shim_of, wrap_encoder
 from ..languages import PRETRAINED
-from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, take
+from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, on_device, take
 from ..tokens import Words
 from .pieces import (
     PieceEmbedding,
@@ -46,21 +47,22 @@ class GatedWindow(nn.Module):
     def forward(self, pieces: Pieces) -> Tensor:
         if self.training or pieces.codes is not None:
             table = self.dropout(self.embed(pieces))
-            forms = torch.arange(len(table), device=table.device)
+            forms = numpy.arange(len(table))
         else:  # a word that comes again is not multiplied again
-            table, forms = self.embed.distinct(pieces), pieces.forms
+            table, forms = self.embed.distinct(pieces), pieces.host.forms
         n, width = table.shape
         # What each form adds as a left neighbour, as itself and as a right one; then nothing.
         padded = torch.constant_pad_nd(table, (0, 0, 0, 1))
         parts = (padded @ self.window.weight.view(-1, 3, width).permute(1, 2, 0)).flatten(0, 1)
-        sides = torch.arange(0, 3 * (n + 1), n + 1, device=table.device)
+        around = numpy.append(forms, n)[neighbours(pieces.host.sentence_of, 1)]
+        index, own = on_device(table, around + (0, n + 1, 2 * n + 2)), on_device(table, forms)
 
-        def convolve(forms: Tensor, sentence_of: Tensor) -> Tensor:
-            rows = take(torch.constant_pad_nd(forms, (0, 1), n), neighbours(sentence_of, 1)) + sides
-            mixed = nn.functional.embedding_bag(rows, parts, mode="sum").add_(self.window.bias)
-            return take(table, forms).addmm_(nn.functional.glu(mixed), self.output.weight.T)
+        def convolve(rows: slice) -> Tensor:
+            mixed = nn.functional.embedding_bag(index[rows], parts, mode="sum")
+            gated = nn.functional.glu(mixed.add_(self.window.bias))
+            return take(table, own[rows]).addmm_(gated, self.output.weight.T)
 
-        return in_blocks(convolve, forms, pieces.sentence_of, reach=1)
+        return in_blocks(convolve, len(forms), table.is_cpu)
 
 
 class PieceCNN(nn.Module):
@@ -89,7 +91,7 @@ class PieceCNN(nn.Module):
         words = self.embed(pieces)
         if self.training:
             words = drop(words, self.word_dropout, (len(words), 1))
-        states = self.layers(self.input(self.dropout(words)), pieces.sentence_of)
+        states = self.layers(self.input(self.dropout(words)), pieces.host.sentence_of)
         return torch.cat([states, words], 1) if self.keep_pieces else states
 
 

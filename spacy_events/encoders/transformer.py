@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.modeling_outputs import BaseModelOutput
 
-from ..layers import similar_lengths
+from ..layers import on_device, similar_lengths
 from ..shim import Updating
 from ..tokens import Words
 
@@ -107,6 +107,7 @@ class _QuickShim(Updating, HFShim):
         if module.training != is_train:
             module.train(is_train)
         reduced = self.reduced_precision and _has_bfloat16(mask.device)
+        pieces, at_once = mask.numpy(force=True), _PIECES_AT_ONCE.get(mask.device.type, 2048)
         states = torch.zeros(*mask.shape, module.config.hidden_size, device=mask.device)
         with (
             torch.set_grad_enabled(is_train),
@@ -114,12 +115,11 @@ class _QuickShim(Updating, HFShim):
             # On a CPU the fused attention is slow to differentiate.
             sdpa_kernel(SDPBackend.MATH) if is_train and mask.is_cpu else nullcontext(),
         ):
-            for group in similar_lengths(
-                mask.sum(1), _PIECES_AT_ONCE.get(mask.device.type, 2048), fewest=8
-            ):
-                used = mask[group].any(0).nonzero()[:, 0]
-                output = module(**{k: v[group][:, used] for k, v in inputs.items()})
-                states[group[:, None], used] = output.last_hidden_state.float()
+            for group in similar_lengths(pieces.sum(1), at_once, fewest=8):
+                rows = on_device(mask, group[:, None])
+                used = on_device(mask, pieces[group].any(0).nonzero()[0])
+                output = module(**{name: value[rows, used] for name, value in inputs.items()})
+                states[rows, used] = output.last_hidden_state.float()
         return states
 
 
