@@ -85,10 +85,11 @@ def store_types(
     doc: Doc, start: int, end: int, types: Iterable[tuple[str, float, Place | None]]
 ) -> None:
     """Set the types of the sentence between two characters."""
-    _data(doc)["._.", _TYPES, start, end] = [
-        [label, score, place[0] - start, place[2]] if place else [label, score, 0, None]
+    rows = [  # tuples, which the garbage collector stops tracking
+        (label, score, place[0] - start, place[2]) if place else (label, score, 0, None)
         for label, score, place in types
     ]
+    _data(doc)["._.", _TYPES, start, end] = tuple(rows)
 
 
 def stored_types(doc: Doc) -> dict[tuple[int, int], tuple[EventType, ...]]:
@@ -255,7 +256,7 @@ def predicted_keys(doc: Doc) -> Sequence[str]:
 
 def mark_predicted(doc: Doc, key: str) -> None:
     if key not in (keys := predicted_keys(doc)):
-        _data(doc)["._.", _PREDICTED, 0, 0] = [*keys, key]
+        _data(doc)["._.", _PREDICTED, 0, 0] = (*keys, key)
 
 
 for _name in (_TYPES, _ARGUMENTS, _EXTENT, _LINKS, _PREDICTED):

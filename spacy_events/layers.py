@@ -18,11 +18,13 @@ UNKNOWN = -100
 """The class that torch's cross-entropy takes no loss on."""
 
 _BLOCK = 512
+_SIDES = numpy.array([-1, 0, 1])
 
 
 def on_device(values: Tensor, array: Any) -> Tensor:
     """A NumPy array on the same device as `values`."""
-    return torch.from_numpy(array).to(values.device)
+    tensor = torch.from_numpy(array)
+    return tensor if values.is_cpu else tensor.to(values.device)
 
 
 def pad_ranges(values: Tensor, starts: Ints, ends: Ints) -> tuple[Tensor, Tensor]:
@@ -72,7 +74,7 @@ def segment_logsumexp(values: Tensor, segments: Tensor, n: int) -> Tensor:
 
 def neighbours(segments: Ints, distance: int) -> Ints:
     """[n, 3]: the row `distance` before, the row itself, and the row after; n if out of segment."""
-    index = numpy.arange(len(segments))[:, None] + (-distance, 0, distance)
+    index = numpy.arange(len(segments))[:, None] + _SIDES * distance
     apart = segments[distance:] != segments[:-distance]
     index[distance:, 0][apart] = index[:-distance, 2][apart] = len(segments)
     index[:distance, 0] = index[-distance:, 2] = len(segments)

@@ -12,7 +12,7 @@ SPLITTER = "sentence_splitter"
 
 _STOPS = frozenset(Sentencizer.default_punct_chars)
 _STOP_HASHES = frozenset(map(get_string_id, _STOPS))
-_COLUMNS = [ORTH, IS_SPACE, SENT_START]
+_COLUMNS = [ORTH, IS_SPACE]
 _OPENERS = frozenset("([{“‘«„（【《「『¿¡")
 _QUOTES = frozenset("\"'")
 _WRAPPED_LINE = range(60, 100)
@@ -26,11 +26,13 @@ def split_sentences(doc: Doc) -> Doc:
     Unlike spaCy's `sentencizer`, it looks only at stops and line breaks and not at every token,
     and an opening quote goes with the sentence that it opens.
     """
-    orths, spaces, marked = doc.to_array(_COLUMNS).T.tolist()
-    if 0 not in marked:
+    if doc.has_annotation(SENT_START, require_complete=True):
         return doc
+    orths, spaces = doc.to_array(_COLUMNS)[:-1].T.tolist()
     starts = [0]
-    for i in [i for i, orth in enumerate(orths[:-1]) if orth in _STOP_HASHES or spaces[i]]:
+    plain = _STOP_HASHES.isdisjoint(orths) and not any(spaces)
+    marks = () if plain else [i for i, o in enumerate(orths) if o in _STOP_HASHES or spaces[i]]
+    for i in marks:
         if i > starts[-1] and (not spaces[i] or "\n" in doc.vocab.strings[orths[i]]):
             start = _next_sentence(doc, i, starts[-1])
             starts += [] if start is None else [start]

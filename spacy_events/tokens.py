@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy
 from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_PUNCT, IS_SPACE, LENGTH, LOWER, ORTH, SENT_START
+from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 
 from .annotations import Place
@@ -15,7 +17,8 @@ from .errors import InputError
 Ints = NDArray[numpy.int64]
 Floats = NDArray[numpy.float32]
 
-_COLUMNS = [ORTH, IDX, LENGTH, IS_PUNCT, IS_SPACE, SENT_START, LOWER]
+_COLUMNS = [ORTH, IDX, LENGTH, IS_SPACE, SENT_START]
+_SENTENCIZER = Sentencizer(overwrite=True)
 
 
 class Words:
@@ -33,12 +36,12 @@ class Words:
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.docs = docs
-        table = numpy.concatenate([doc.to_array(_COLUMNS) for doc in docs]).view("int64")
-        self.token_offsets: Ints = numpy.array([0, *map(len, docs)]).cumsum()
-        self.rows: Ints = (table[:, 4] == 0).nonzero()[0]
+        table = self._table(_COLUMNS)
+        self.token_offsets: Ints = numpy.array([0, *accumulate(map(len, docs))])
+        self.rows: Ints = (table[:, 3] == 0).nonzero()[0]
         self.has_spaces = len(self.rows) < len(table)
-        self._unmarked = not table[:, 5].all()
-        opens = table[:, 5] == 1
+        self._unmarked = numpy.count_nonzero(table[:, 4]) < len(table)
+        opens = table[:, 4] == 1
         self.offsets = self.token_offsets
         if self.has_spaces:
             opens = numpy.diff(opens.cumsum()[self.rows], prepend=-1) > 0
@@ -47,10 +50,24 @@ class Words:
         opens[self.offsets[self.offsets < len(opens)]] = True
         self.opens_sentence = opens
         self.orths = table[:, 0].view("uint64")
-        self.lowers: Ints = table[:, 6]
         self.starts: Ints = table[:, 1]
         self.ends: Ints = table[:, 1] + table[:, 2]
-        self.is_punct: Ints = table[:, 3]
+
+    def _table(self, columns: list[int]) -> Ints:
+        tables = [doc.to_array(columns) for doc in self.docs]
+        return (tables[0] if len(tables) == 1 else numpy.concatenate(tables)).view("int64")
+
+    @cached_property
+    def _spelling(self) -> Ints:
+        return self._table([LOWER, IS_PUNCT])[self.rows]
+
+    @property
+    def lowers(self) -> Ints:
+        return self._spelling[:, 0]
+
+    @property
+    def is_punct(self) -> Ints:
+        return self._spelling[:, 1]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -125,13 +142,13 @@ class Words:
 
 
 def set_sentence_starts(doc: Doc, starts: Iterable[int]) -> None:
-    if len(doc):
-        column = numpy.full(len(doc), -1, dtype="int64")
-        column[[0, *starts]] = 1
-        doc.from_array([SENT_START], column.view("uint64"))  # type: ignore[arg-type]
+    opens = [False] * len(doc)
+    for start in (0, *starts) if opens else ():
+        opens[start] = True
+    _SENTENCIZER.set_annotations([doc], [opens])  # several times quicker than `from_array`
 
 
 def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Every member of some ranges, in order: (the range it is in, its value)."""
-    owner = numpy.repeat(numpy.arange(len(starts)), lengths)
+    owner = numpy.arange(len(starts)).repeat(lengths)
     return owner, numpy.arange(len(owner)) + (starts - lengths.cumsum() + lengths)[owner]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy
@@ -21,7 +22,7 @@ from spacy_events.errors import InputError
 from spacy_events.layers import segment_logsumexp, segment_max, take
 from spacy_events.pipe import EventPipe
 from spacy_events.scoring import labelled_units
-from spacy_events.tokens import Floats, Ints, Words, expand_ranges, set_sentence_starts
+from spacy_events.tokens import Floats, Ints, Words, set_sentence_starts
 
 from .concepts import ConfidenceMethod, TypeConcepts, concepts_to_json, confidences
 from .explanation import Explanation
@@ -29,8 +30,6 @@ from .losses import Loss
 from .modules import DIRECTIONS, Sentences, TypeScores
 from .sources import ConceptSource, graph_concepts, tabulate
 from .targets import Bags, make_bags
-
-_LONG_SENTENCE = 500
 
 
 class Detections(NamedTuple):
@@ -45,7 +44,7 @@ class Detections(NamedTuple):
 
 class Theed(EventPipe):
     metric = "types"
-    words_per_batch = 24_000
+    words_per_batch = 8_000
     lacking = "event types, as `labels` of sentences or documents or as typed events"
 
     def __init__(
@@ -86,21 +85,18 @@ class Theed(EventPipe):
 
     def set_annotations(self, docs: Iterable[Doc], detections: Detections) -> None:
         words, edges, scores, word_scores = detections
-        labels = self.cfg["labels"]
+        labels, bounds = self.cfg["labels"], edges.tolist()
         blank_cats = dict.fromkeys(labels, 0.0) if len(words.docs) > 1 else {}
-        sentences, types = (scores >= self.threshold).nonzero()
-        order = numpy.lexsort((-scores[sentences, types], sentences))
-        sentences, types = sentences[order], types[order]
-        evidence = _best_words(word_scores, edges, sentences, types)
-        found = list(
-            zip(
-                [labels[i] for i in types.tolist()],
-                scores[sentences, types].tolist(),
-                words.places(evidence, evidence + 1),
-                strict=True,
-            )
+        hits = (scores >= self.threshold).nonzero()
+        columns = hits[0].tolist(), (-scores[hits]).tolist(), hits[1].tolist()
+        ranked = sorted(zip(*columns, strict=True))
+        evidence = numpy.array(
+            [bounds[i] + word_scores[bounds[i] : bounds[i + 1], k].argmax() for i, _, k in ranked],
+            dtype="int64",
         )
-        found_edges = sentences.searchsorted(numpy.arange(len(edges))).tolist()
+        found: list[list[Any]] = [[] for _ in bounds[1:]]
+        for (i, score, k), place in zip(ranked, words.places(evidence, evidence + 1), strict=True):
+            found[i].append((labels[k], -score, place))
         starts, ends = words.starts[edges[:-1]].tolist(), words.ends[edges[1:] - 1].tolist()
         doc_edges = edges.searchsorted(words.offsets).tolist()
         for doc, first, last in zip(docs, doc_edges, doc_edges[1:], strict=False):
@@ -109,12 +105,11 @@ class Theed(EventPipe):
             doc.cats.update(zip(labels, highest.tolist(), strict=True))
             others = annotations.clear_types(doc, labels) if doc.user_data else {}
             for i in range(first, last):
-                types_here = found[found_edges[i] : found_edges[i + 1]]
-                types_here += others.get((starts[i], ends[i]), ())
-                annotations.store_types(doc, starts[i], ends[i], types_here)
+                at = starts[i], ends[i]
+                annotations.store_types(doc, *at, found[i] + others.get(at, []))
             annotations.mark_predicted(doc, "labels")
             if self.spans_key is not None:
-                _write_events(doc, self.spans_key, found[found_edges[first] : found_edges[last]])
+                _write_events(doc, self.spans_key, chain.from_iterable(found[first:last]))
 
     def explain(self, sentence: Span) -> dict[str, Explanation]:
         """Each type's score for one of `doc.sents`, taken apart. The highest comes first."""
@@ -223,29 +218,13 @@ class Theed(EventPipe):
             network.prepare(self.encode(sample, nlp)[1], priors)
 
 
-def _write_events(doc: Doc, key: str, found: list[tuple[str, float, annotations.Place]]) -> None:
+def _write_events(
+    doc: Doc, key: str, found: Iterable[tuple[str, float, annotations.Place]]
+) -> None:
     if annotations.take_over_events(doc, key):
         in_order = sorted(found, key=lambda detection: detection[2])
         spans: Any = [doc.char_span(*at[:2], label=label) for label, _, at in in_order]
         doc.spans[key] = spans
-
-
-def _best_words(word_scores: Floats, edges: Ints, sentences: Ints, types: Ints) -> Ints:
-    """For each (sentence, type), the sentence's word with the highest score for the type."""
-    if not len(sentences):
-        return sentences
-    starts = edges[sentences]
-    lengths = edges[sentences + 1] - starts
-    for sentence in set(sentences[lengths > _LONG_SENTENCE].tolist()):
-        # One pass for all its types, where gathering would read the sentence once for each.
-        block, here = word_scores[edges[sentence] : edges[sentence + 1]], sentences == sentence
-        starts[here] += torch.from_numpy(block).max(0).indices.numpy()[types[here]]
-        lengths[here] = 1
-    owner, words = expand_ranges(starts, lengths)
-    scores = word_scores[words, types[owner]]
-    firsts = lengths.cumsum() - lengths
-    best = (scores == numpy.maximum.reduceat(scores, firsts)[owner]).nonzero()[0]
-    return words[best[best.searchsorted(firsts)]]
 
 
 @Language.factory(

@@ -10,8 +10,6 @@ from spacy_events.layers import Dropout, in_blocks, take
 
 from .modules import Concepts, Parts, Pooling, Sentences, TypeNetwork, TypeScores
 
-_MEAN = 1  # a mode of `embedding_bag`, which is torch's quickest way to pool runs of rows
-
 
 class TypeSide(NamedTuple):
     """The network's weights with its concepts and constant factors folded in."""
@@ -100,9 +98,10 @@ class PooledTheed(TypeNetwork):
 
     def forward(self, vectors: Tensor, batch: Sentences) -> TypeScores:
         side, sentence_of, width = self.type_side(), batch.sentence_of, vectors.shape[1]
-        words = self.dropout(vectors - self.center)
+        words = self.dropout(vectors - self.center) if self.training else vectors.sub_(self.center)
         rows, starts = torch.arange(len(words), device=words.device), batch.edges[:-1]
-        means = torch.embedding_bag(words, rows, starts, mode=_MEAN)[0]
+        # `embedding_bag` is torch's quickest way to add up runs of rows.
+        means = torch.embedding_bag(words, rows, starts)[0].div_(batch.edges.diff()[:, None])
         context = torch.addmm(side.context_bias, means, side.context_weight)
         emphasis = context[:, :width].sigmoid()
 

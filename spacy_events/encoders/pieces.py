@@ -1,10 +1,11 @@
 """A word's vector from the pretrained embeddings of its word pieces."""
 
 import struct
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import starmap
+from itertools import accumulate, filterfalse, starmap
 from typing import Any, NamedTuple
 
 import numpy
@@ -35,7 +36,7 @@ class Pieces(NamedTuple):
     weights: Any
     """[pieces]"""
     offsets: Any
-    """[forms]: the first piece of each distinct word."""
+    """[forms + 1]: the first piece of each distinct word, then the end of the last."""
     forms: Any
     """[words]: which of those each word is."""
     sentence_of: Any
@@ -113,40 +114,43 @@ class PieceEmbedding(nn.Module):
         words = [word[:_LONGEST_WORD] if word.isalnum() else _plain(word) for word in words]
         spaced = [f" {word}" for word in words]
         encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
-        pieces: list[list[int]] = [[] for _ in words]
-        for i, piece in zip(encoded.word_ids, encoded.ids, strict=True):
-            if i is not None and len(pieces[i]) < _MOST_PIECES:
-                pieces[i].append(piece)
-        traits = self.traits
-        return [
-            [(row, _STEP / len(rows)) for row in rows]
-            + [(traits[trait], _STEP) for trait in _traits(word) if trait in traits]
-            for word, rows in zip(words, pieces, strict=True)
-        ]
+        ids, owners, traits = encoded.ids, encoded.word_ids, self.traits
+        found, start = [], 0
+        for i, word in enumerate(words):
+            end = bisect_right(owners, i, start)
+            rows = ids[start : min(end, start + _MOST_PIECES)]
+            entries = [(row, _STEP / len(rows)) for row in rows]
+            for trait in _traits(word) if traits else ():
+                if trait in traits:
+                    entries.append((traits[trait], _STEP))
+            found.append(entries)
+            start = end
+        return found
 
     def features(self, words: Words) -> Pieces:
         if len(self._entries) > _MOST_CACHED:
             self._entries = {}
         cache, orths = self._entries, words.orths.tolist()
-        distinct = dict(zip(dict.fromkeys(orths), range(len(orths)), strict=False))
-        if new := [orth for orth in distinct if orth not in cache]:
+        distinct: dict[int, int] = {}
+        forms = [distinct.setdefault(orth, len(distinct)) for orth in orths]
+        if new := list(filterfalse(cache.__contains__, distinct)):
             strings = words.docs[0].vocab.strings
             for orth, entries in zip(new, self.entries([strings[o] for o in new]), strict=True):
                 cache[orth] = b"".join(starmap(_pack, entries))
         packed = list(map(cache.__getitem__, distinct))
-        sizes = numpy.fromiter(map(len, packed), "int32", len(packed)) // _ENTRY.itemsize
+        offsets = numpy.array([0, *accumulate(map(len, packed))], "int32") // _ENTRY.itemsize
         table = numpy.frombuffer(b"".join(packed), _ENTRY)
         return Pieces(
             table["row"].copy(),
             table["weight"].copy(),
-            sizes.cumsum(dtype="int32") - sizes,
-            numpy.fromiter(map(distinct.__getitem__, orths), "int64", len(orths)),
+            offsets,
+            numpy.array(forms, "int64"),
             words.sentence_of,
             None if self.codes is None else lexicon_codes(words),
         )
 
     def distinct(self, pieces: Pieces) -> Tensor:
-        """[forms, width]: one vector for each distinct word, before any lexicon."""
+        """[forms + 1, width]: each distinct word's vector, before any lexicon; then zeros."""
         rows, weights, offsets = pieces[:3]
         vectors = torch.embedding_bag(self.table, rows, offsets, per_sample_weights=weights)[0]
         if self.shifts is None:

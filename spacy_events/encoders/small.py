@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..adapter import Encoder, shim_of, wrap_encoder
 from ..languages import PRETRAINED
-from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, on_device, take
+from ..layers import Dropout, WindowLayers, drop, in_blocks, neighbours, on_device
 from ..tokens import Words
 from .pieces import (
     PieceEmbedding,
@@ -24,6 +24,7 @@ from .pieces import (
 )
 
 _ENGLISH = PRETRAINED["en"].fast
+_SIDES = numpy.arange(3)
 
 
 class GatedWindow(nn.Module):
@@ -46,23 +47,25 @@ class GatedWindow(nn.Module):
 
     def forward(self, pieces: Pieces) -> Tensor:
         if self.training or pieces.codes is not None:
-            table = self.dropout(self.embed(pieces))
+            table = torch.constant_pad_nd(self.dropout(self.embed(pieces)), (0, 0, 0, 1))
             forms = numpy.arange(len(table))
         else:  # a word that comes again is not multiplied again
-            table, forms = self.embed.distinct(pieces), pieces.host.forms
-        n, width = table.shape
-        # What each form adds as a left neighbour, as itself and as a right one; then nothing.
-        padded = torch.constant_pad_nd(table, (0, 0, 0, 1))
-        parts = (padded @ self.window.weight.view(-1, 3, width).permute(1, 2, 0)).flatten(0, 1)
-        around = numpy.append(forms, n)[neighbours(pieces.host.sentence_of, 1)]
-        index, own = on_device(table, around + (0, n + 1, 2 * n + 2)), on_device(table, forms)
+            table = self.embed.distinct(pieces)
+            forms = numpy.concatenate([pieces.host.forms, [len(table) - 1]])
+        # What each form adds as a left neighbour, as itself and as a right one. The last is blank.
+        n, window, output = len(table), self.window, self.output.weight.T
+        parts = torch.bmm(table.expand(3, n, -1), window.weight.T.view(3, -1, self.width))
+        index = forms[neighbours(pieces.host.sentence_of, 1)]
+        own, index = on_device(table, forms[:-1]), on_device(table, index + _SIDES * n)
+        parts, offsets = parts.view(3 * n, -1), torch.arange(0, 3 * len(own), 3, device=own.device)
 
         def convolve(rows: slice) -> Tensor:
-            mixed = nn.functional.embedding_bag(index[rows], parts, mode="sum")
-            gated = nn.functional.glu(mixed.add_(self.window.bias))
-            return take(table, own[rows]).addmm_(gated, self.output.weight.T)
+            some = index[rows]
+            mixed = torch.embedding_bag(parts, some.view(-1), offsets[: len(some)])[0]
+            gated = nn.functional.glu(mixed.add_(window.bias))
+            return table.index_select(0, own[rows]).addmm_(gated, output)
 
-        return in_blocks(convolve, len(forms), table.is_cpu)
+        return in_blocks(convolve, len(own), table.is_cpu)
 
 
 class PieceCNN(nn.Module):
