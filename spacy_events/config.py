@@ -100,6 +100,10 @@ def _set_language(config: Config, lang: str, preset: str, pretrained: str | None
         )
     config["paths"]["pretrained"] = pretrained
     config["nlp"]["lang"] = lang
+    if lang == "zh" and preset == "fast":  # a character's pretrained vector says less than a word's
+        causal = config["components"]["causal"]
+        causal["adversarial"] = 2.5
+        causal["model"]["tok2vec"].update(tune_pieces=True, word_dropout=0.1)
     if lang == "zh" and preset == "paper":  # its vectors and tags are for words, not characters
         tokenizer = {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "jieba"}
         config["nlp"]["tokenizer"] = tokenizer
@@ -117,7 +121,7 @@ def _set_schedule(config: Config, preset: str, records: Sequence[Record], lang: 
     frequency = min(max(epoch, 40), 500)
     training["batcher"]["size"] = size
     training["eval_frequency"] = frequency
-    training["patience"] = frequency * (4 if frequency > 200 else 7)
+    training["patience"] = frequency * (4 if frequency > 200 else 10)
     steps = min(max(epoch * _EPOCHS[preset], _FEWEST_STEPS[preset]), 20_000)
     training["max_steps"] = steps - steps % frequency
 
