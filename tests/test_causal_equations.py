@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import combinations
 
+import numpy
 import pytest
 import torch
 from hypothesis import given, settings
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 
 from spacy_causal import columns
 from spacy_causal.candidates import choose_pairs, collect_events, window_pairs
+from spacy_causal.crowding import crowding
 from spacy_causal.finder_network import SpanScorer
 from spacy_causal.pair_network import PairScorer, TwinRivals, WordsBetween
+from spacy_causal.pair_targets import allowed_classes, twin_targets
 from spacy_causal.pairs import find_phrases, make_batch
 from spacy_causal.representations import GatedAttention, RoleTensor, interactive_attention
 from spacy_causal.spans import choose_triggers
@@ -133,6 +136,46 @@ def test_the_words_between_two_events_give_their_mean_and_in_a_sentence_their_ma
     found = module(module.prepare(words, batch), batch, batch.first, batch.second)
     close(found[0], means[4:7].mean(0) + peaks[3:7].amax(0).relu())  # broke ... fled
     close(found[1], means[4:10].mean(0))  # broke ... wept
+
+
+def test_an_event_takes_its_twins_strongest_pairs_in_proportion_to_their_odds():
+    module, batch = TwinRivals(width=WIDTH), batch_of(DOCS[:1])
+    pairs = torch.rand(3, WIDTH)  # 0 and 1, 0 and 2, 1 and 2
+    nothing = torch.zeros(WIDTH)
+    opened = [pairs[:2].amax(0), pairs[2], nothing]
+    closed = [nothing, pairs[0], pairs[1:].amax(0)]
+    own = torch.cat([torch.stack(opened), torch.stack(closed)], 1)
+    a, b, c = module.twin(pairs).sigmoid()[:, 0].tolist()
+    weights = torch.tensor([[1, a, b], [a, 1, c], [b, c, 1]])
+    events = module.events(own) + module.shared(weights @ own / weights.sum(1, keepdim=True))
+    hidden = module.pair(pairs) + events[batch.first, :WIDTH] + events[batch.second, WIDTH:]
+    close(module(pairs, batch)[0], module.output(hidden.relu()))
+
+
+def test_twins_stand_in_different_sentences_and_have_the_same_links():
+    text = "A quake hit. The tremor brought death and ruin. Talks began. Rain fell."
+    names = "quake", "tremor", "death", "ruin", "Talks", "Rain"
+    events = [{"id": n, "start": (at := text.index(n)), "end": at + len(n)} for n in names]
+    links = [{"cause": cause, "effect": effect} for cause in names[:2] for effect in names[2:4]]
+    found = collect_events(Words([NLP(text)]), [[(e["start"], e["end"], "") for e in events]])
+    pairs = choose_pairs(window_pairs(), found)
+    allowed = allowed_classes(found, pairs, [{"text": text, "events": events, "links": links}])
+    twins, known = twin_targets(found, pairs, allowed).T
+    assert pairs[twins == 1].tolist() == [[0, 1]]
+    assert pairs[known == 0].tolist() == [[4, 5]]
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(2, 80), min_size=1, max_size=3), st.integers(0, 1000))
+def test_crowding_counts_only_the_events_near_by_in_the_same_doc(sizes, seed):
+    docs = [NLP(" ".join("a" * size)) for size in sizes]
+    events = collect_events(Words(docs), [[(t.idx, t.idx + 1, "") for t in doc] for doc in docs])
+    pairs = choose_pairs(window_pairs(max_events=2), events)
+    chances = numpy.random.default_rng(seed).random(len(pairs))
+    for first, found in zip(pairs[:, 0], crowding(events, pairs, chances), strict=True):
+        near = (abs(numpy.arange(sum(sizes)) - first) <= 32) & (events.docs == events.docs[first])
+        expected = chances[near[pairs[:, 0]]].sum() / near.sum() + 0.05
+        assert found == pytest.approx(numpy.log(expected))
 
 
 def classifier(event, pair, **more):

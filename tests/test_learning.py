@@ -172,6 +172,18 @@ def test_a_shared_encoder_learns_even_when_its_last_listener_has_no_pairs(kind, 
     assert_same(map(nlp, TEXTS[:1]), nlp.pipe(TEXTS[:1]))
 
 
+def test_a_transformer_reads_each_training_batch_once_and_afresh_after_the_update(pretrained):
+    config = small_config("accurate", pretrained, FEW)
+    nlp, examples = initialized(config, FEW)
+    passes = []
+    transformer = nlp.get_pipe("transformer").model.transformer
+    transformer.register_forward_hook(lambda module, *_: passes.append(module.training))
+    nlp.update(examples[:2], annotates=config["training"]["annotating_components"])
+    assert passes == [True]
+    list(nlp.pipe(example.text for example in examples[:2]))
+    assert passes == [True, False]
+
+
 def test_plain_examples_with_cats_train_a_default_component(pretrained):
     nlp = blank("en")
     nlp.add_pipe("theed", config={"model": {"tok2vec": {"pretrained": str(pretrained)}}})

@@ -245,9 +245,9 @@ def test_weights_of_a_later_format_ask_for_an_upgrade(fast, monkeypatch):
         spacy.load(fast.path)
 
 
-@pytest.mark.parametrize("preset", ["fast", "paper"])
-def test_a_pipeline_saved_in_format_1_still_gives_its_scores(preset):
-    folder = ROOT / "tests" / "saved" / f"{preset}-1"
+@pytest.mark.parametrize("name", ["fast", "twins", "paper"])
+def test_a_pipeline_saved_in_format_1_still_gives_its_scores(name):
+    folder = ROOT / "tests" / "saved" / f"{name}-1"
     nlp = spacy.load(folder)
     for text, (found, scores) in srsly.read_json(folder / "expected.json").items():
         now = findings(nlp(text))
