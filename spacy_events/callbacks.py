@@ -11,6 +11,8 @@ from .pipe import EventPipe
 def keep_best(nlp: Language) -> Language:
     """Before each save: give each component in training its best cut-offs and weights on dev."""
     training = nlp.config.interpolate()["training"]
+    # `resume_training` reads this block on its own, so it must refer to no other.
+    nlp.config["training"]["optimizer"] = training["optimizer"]
     patience = -(-training["patience"] // training["eval_frequency"])
     for _, component in nlp.pipeline:
         if isinstance(component, EventPipe):

@@ -1,7 +1,6 @@
 """What our three trainable components have in common."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -21,6 +20,7 @@ from .errors import InputError
 from .optimizer import flushing_denormals
 from .progress import Progress
 from .tokens import Words
+from .weights import loading
 
 Scorer = Callable[..., dict[str, Any]]
 
@@ -222,21 +222,9 @@ class EventPipe(TrainablePipe):
         return words, encode(self.model, words, is_train=False)[0].clone()
 
     def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> "EventPipe":
-        with self._loading(f" from {Path(path)}"):
+        with loading(f"'{self.name}' from {Path(path)}"):
             return super().from_disk(path, exclude=exclude)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "EventPipe":
-        with self._loading(""):
+        with loading(f"'{self.name}'"):
             return super().from_bytes(bytes_data, exclude=exclude)
-
-    @contextmanager
-    def _loading(self, where: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"Can't load '{self.name}'{where}: {error}") from error
-        except Exception as error:
-            raise InputError(
-                f"Can't load '{self.name}'{where}: its files are damaged or incomplete, or don't "
-                f"fit the model in the config ({error}). Copy or install the pipeline again."
-            ) from error

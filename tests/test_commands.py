@@ -108,6 +108,19 @@ def test_a_full_disk_leaves_earlier_results_whole(
     assert not list(tmp_path.glob(".*"))
 
 
+def test_a_killed_run_leaves_earlier_results_whole(tmp_path):
+    output = tmp_path / "out.jsonl"
+    output.write_text("earlier")
+    srsly.write_jsonl(tmp_path / "in.jsonl", ({"text": text} for text in TEXTS * 20_000))
+    command = [sys.executable, "-m", "spacy_events.cli", "extract", "in.jsonl", "-o", output]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while not any(draft.stat().st_size for draft in tmp_path.glob(".*/*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+    assert output.read_text() == "earlier"
+
+
 def test_held_out_records_share_no_document_or_text_with_train():
     records = [
         {"doc_id": f"d{i // 3}", "text": f"text {i % 50}", "labels": ["A"]} for i in range(60)

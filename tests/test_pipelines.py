@@ -12,8 +12,10 @@ import torch
 from helpers import ROOT, TEXTS, assert_same, findings, sample
 from spacy.tokens import Doc
 from spacy.util import registry
+from thinc.api import Model
 
 from spacy_events import ENGLISH, InputError, evaluate
+from spacy_events.corpus.examples import make_examples
 from spacy_events.evaluation import score_pipeline
 from spacy_events.languages import blank
 
@@ -231,12 +233,30 @@ def test_a_missing_piece_is_named_with_its_cure(fast):
     ],
     ids=["truncated", "empty", "one bit"],
 )
-def test_a_damaged_model_file_is_a_clear_error(fast, tmp_path, damage):
-    folder = shutil.copytree(fast.path, tmp_path / "model")
-    path = folder / "causal" / "model"
+@pytest.mark.parametrize(("preset", "name"), [("fast", "causal"), ("accurate", "transformer")])
+def test_a_damaged_model_file_is_a_clear_error(trained, preset, name, tmp_path, damage):
+    folder = shutil.copytree(trained(preset).path, tmp_path / "model")
+    path = folder / name / "model"
     path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(InputError, match="'causal'.*damaged"):
+    with pytest.raises(InputError, match=f"{name}.*damaged"):
         spacy.load(folder)
+
+
+def test_a_transformer_saved_with_no_checksum_still_gives_its_scores(trained, tmp_path):
+    nlp = trained("accurate")
+    path = shutil.copytree(nlp.path, tmp_path / "model") / "transformer" / "model"
+    path.write_bytes(Model.to_bytes(nlp.get_pipe("transformer").model))
+    assert_same(spacy.load(tmp_path / "model").pipe(TEXTS), nlp.pipe(TEXTS))
+
+
+def test_a_loaded_pipeline_can_go_on_training(nlp):
+    loaded = spacy.load(nlp.path)
+    optimizer, before = loaded.resume_training(), loaded(TEXTS[0]).cats
+    examples = list(make_examples(sample("train")[:4], loaded))
+    for _ in range(3):
+        loaded.update(examples, sgd=optimizer, annotates=["sentence_splitter"])
+        optimizer.step_schedules()
+    assert loaded(TEXTS[0]).cats != before
 
 
 def test_weights_of_a_later_format_ask_for_an_upgrade(fast, monkeypatch):

@@ -19,6 +19,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from ..layers import on_device, similar_lengths
 from ..shim import Updating
 from ..tokens import Words
+from ..weights import loading, seal, unseal
 
 _PIECES_AT_ONCE = {"cpu": 2048, "cuda": 32768}
 
@@ -130,6 +131,17 @@ def _has_bfloat16(device: torch.device) -> bool:
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
+class _SealedTransformer(TransformerModel):
+    """Saved with a format version and a checksum."""
+
+    def to_bytes(self) -> bytes:
+        return seal(super().to_bytes())
+
+    def from_bytes(self, bytes_data: bytes) -> Model:
+        with loading("the transformer"):
+            return super().from_bytes(unseal(bytes_data))
+
+
 @registry.architectures("spacy_events.Transformer.v1")
 def build_transformer(
     name: str,
@@ -138,7 +150,7 @@ def build_transformer(
     transformer_config: dict = {},  # noqa: B006
 ) -> Model:
     """spacy-transformers' model for its `transformer` component, on a quicker shim."""
-    model = TransformerModel(name, get_spans, {}, dict(transformer_config))
+    model = _SealedTransformer(name, get_spans, {}, dict(transformer_config))
     shims = model.layers[0].shims
     shims[0] = shim = _QuickShim(shims[0]._hfmodel)  # type: ignore[attr-defined]
     shim.reduced_precision = reduced_precision
