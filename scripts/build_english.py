@@ -37,9 +37,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "causal": {
         "components.causal.candidates.max_sentences": 1,
         "components.causal.candidates.max_events": 10,
-        "components.causal.adversarial": 2.5,
         "components.causal.model.@architectures": "spacy_causal.PairScorer.v1",
-        "components.causal.model.tok2vec.tune_pieces": True,
         "components.causal.model.tok2vec.width": 96,
         "components.causal.model.tok2vec.dilations": [1, 2, 4],
         "components.causal.model.tok2vec.word_dropout": 0.05,

@@ -11,7 +11,7 @@ from spacy_events.adapter import Head, wrap_head
 
 from .columns import ColumnClassifier, ConvolutionColumn, ConvolutionGruColumn, LstmColumn
 from .finder_network import SpanFinder
-from .pair_network import PairScorer, Rivals, TwinRivals
+from .pair_network import PairScorer, TwinRivals
 from .representations import Combination, Representation
 
 
@@ -33,31 +33,24 @@ def build_pair_scorer(
     learn_rate_scale: float = 1.0,
 ) -> Head:
     """A classifier that does little for each pair."""
-    return _pair_scorer(Rivals, tok2vec, width, representations, combination, learn_rate_scale)
+    build = partial(
+        PairScorer, width=width, representations=representations, combination=combination
+    )
+    return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
 
 
 @registry.architectures("spacy_causal.TwinPairScorer.v1")
 def build_twin_pair_scorer(
     tok2vec: Model,
     width: int = 64,
+    salience: bool = True,
     representations: Sequence[Representation] = (),
     combination: Combination = "concatenate",
     learn_rate_scale: float = 1.0,
 ) -> Head:
     """The same, with evidence shared between mentions of one event: `fast`'s and `accurate`'s."""
-    return _pair_scorer(TwinRivals, tok2vec, width, representations, combination, learn_rate_scale)
-
-
-def _pair_scorer(
-    second_pass: type[Rivals],
-    tok2vec: Model,
-    width: int,
-    representations: Sequence[Representation],
-    combination: Combination,
-    learn_rate_scale: float,
-) -> Head:
-    settings = {"width": width, "representations": representations, "combination": combination}
-    build = partial(PairScorer, second_pass=second_pass, **settings)
+    paper = {"representations": representations, "combination": combination}
+    build = partial(PairScorer, width=width, second_pass=TwinRivals, salience=salience, **paper)
     return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
 
 

@@ -237,9 +237,7 @@ def _gold_mentions(record: Record) -> list[Mention]:
                 "@architectures": "spacy_events.PieceCNN.v1",
                 "width": 64,
                 "dilations": [1, 2],
-                "word_dropout": 0.2,
                 "keep_pieces": True,
-                "tune_pieces": False,
             },
         },
         "threshold": 0.5,
@@ -247,7 +245,7 @@ def _gold_mentions(record: Record) -> list[Mention]:
         "candidates": {"@misc": "spacy_causal.window_pairs.v1"},
         "directed": True,
         "keep_negatives": 1.0,
-        "adversarial": 1.2,
+        "adversarial": 2.5,
         "scorer": {"@scorers": "spacy_events.links_scorer.v1"},
     },
     default_score_weights={

@@ -25,6 +25,7 @@ from spacy_events.layers import (
 from .pairs import PairBatch, PairLogits, pair_chunks
 from .positions import EVENT_ROWS, PAIR_ROWS
 from .representations import Combination, Representation, Representations
+from .salience import Salience
 
 _PAIRS_PER_CHUNK = 2048
 _MOST_GAPS = 8
@@ -41,6 +42,16 @@ def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
     return segment_max(values, segments, n).relu()
 
 
+def _cosines(triggers: Tensor, batch: PairBatch) -> Tensor:
+    directions = nn.functional.normalize(triggers)
+    return torch.cat(
+        [
+            (take(directions, batch.first[some]) * take(directions, batch.second[some])).sum(1)
+            for some in pair_chunks(batch, _PAIRS_PER_CHUNK)
+        ]
+    )
+
+
 class EventEncoder(nn.Module):
     """A trigger with the words on either side of it, then a BiLSTM over the Doc's events.
 
@@ -54,11 +65,13 @@ class EventEncoder(nn.Module):
         self.position = _positions(EVENT_ROWS, width)
         self.lstm = BiRecurrent(nn.LSTM, input_width=width, hidden_width=width // 2)
 
-    def forward(self, words: Tensor, triggers: Tensor, batch: PairBatch) -> Tensor:
+    def forward(
+        self, words: Tensor, triggers: Tensor, salience: Tensor | float, batch: PairBatch
+    ) -> Tensor:
         stretches = _pool(words, batch.stretch_of, batch.n_stretches)
         sides = take(stretches, batch.sides).flatten(1)
         events = self.input(self.dropout(torch.cat([triggers, sides], 1)))
-        events = nn.functional.gelu(events + self.position(batch.event_positions))
+        events = nn.functional.gelu(events + self.position(batch.event_positions) + salience)
         starts, ends = batch.host.doc_edges[:-1], batch.host.doc_edges[1:]
         states, rows = [], []
         for group in similar_lengths(ends - starts, most_cells=2**14):
@@ -169,6 +182,7 @@ class PairScorer(nn.Module):
         representations: Sequence[Representation],
         combination: Combination,
         second_pass: type[Rivals] = Rivals,
+        salience: bool = False,
     ) -> None:
         super().__init__()
         self.reads_phrases = bool(representations)
@@ -177,6 +191,7 @@ class PairScorer(nn.Module):
         self.words = nn.Linear(input_width, width)
         with torch.no_grad():  # our encoder's first columns are its convolutions': start from them
             nn.init.eye_(self.words.weight)
+        self.salience = Salience(width=width) if salience else None
         self.types = nn.Linear(width, n_types) if n_types else None
         self.likeness = nn.Linear(1, width)
         self.as_first = nn.Linear(width, 2 * width)
@@ -196,9 +211,10 @@ class PairScorer(nn.Module):
 
     def forward(self, vectors: Tensor, batch: PairBatch) -> PairLogits:
         triggers = range_means(vectors, batch.host.starts, batch.host.ends)
-        directions = nn.functional.normalize(triggers)
+        cosines = _cosines(triggers, batch)
+        salience = self.salience(cosines, batch) if self.salience else 0.0
         vectors = self.words(vectors)
-        events = self.dropout(self.events(vectors, triggers, batch))
+        events = self.dropout(self.events(vectors, triggers, salience, batch))
         as_first, as_second = self.as_first(events), self.as_second(events)
         between = self.between.prepare(vectors, batch)
         if self.reads_phrases:
@@ -213,8 +229,7 @@ class PairScorer(nn.Module):
             hidden = self.product(first_factor * second_factor) + first_added + second_added
             hidden = hidden + self.position(batch.pair_positions[some])
             hidden = hidden + self.between(between, batch, first, second)
-            cosines = (take(directions, first) * take(directions, second)).sum(1, keepdim=True)
-            hidden = hidden + self.likeness(cosines)
+            hidden = hidden + self.likeness(cosines[some, None])
             if self.reads_phrases:
                 extra = self.representations(states, batch, some)
                 hidden = hidden + self.widen(self.dropout(extra))

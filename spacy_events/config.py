@@ -1,5 +1,6 @@
 """A preset's config, adapted to some data: its language, its annotations and its size."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -9,6 +10,7 @@ from spacy.util import load_config_from_str
 from thinc.api import Config
 
 from .annotations import EVENTS
+from .corpus.docs import with_sentences
 from .corpus.records import Record, causal_links
 from .errors import InputError
 from .languages import MULTILINGUAL, PRETRAINED, blank
@@ -21,6 +23,7 @@ COMPONENTS = ("theed", "event_finder", "causal")
 
 _EPOCHS = {"fast": 30, "accurate": 8, "paper": 20}
 _FEWEST_STEPS = {"fast": 800, "accurate": 240, "paper": 800}
+_SAMPLE = 200
 
 
 def annotated_components(records: Sequence[Record]) -> list[str]:
@@ -65,6 +68,11 @@ def make_config(
     if "causal" in trained and "event_finder" not in trained:
         for corpus in config["corpora"].values():
             corpus["gold_events"] = True
+    if preset == "fast" and "causal" in trained and _links_mostly_cross_sentences(records, lang):
+        # No wording states such links, so tuned vectors would only learn the subjects by heart.
+        causal = config["components"]["causal"]
+        causal["adversarial"] = 0.0
+        causal["model"]["tok2vec"].update(tune_pieces=False, word_noise=0.7)
     if preset == "accurate":
         windows = config["components"]["transformer"]["model"]["get_spans"]
         if trained == ["causal"]:
@@ -91,6 +99,16 @@ def _choose(records: Sequence[Record], wanted: Sequence[str]) -> list[str]:
     return [name for name in annotated if name in wanted or not wanted]
 
 
+def _links_mostly_cross_sentences(records: Sequence[Record], lang: str) -> bool:
+    nlp, crossing = blank(lang), []
+    linked = [record for record in records if causal_links(record)]
+    for record in linked[:: len(linked) // _SAMPLE + 1]:
+        starts = [sentence["start"] for sentence in with_sentences(record, nlp)["sentences"]]
+        sentence = {e.get("id"): bisect_right(starts, e["start"]) for e in record["events"]}
+        crossing += [sentence[x["cause"]] != sentence[x["effect"]] for x in causal_links(record)]
+    return 2 * sum(crossing) > len(crossing)
+
+
 def _set_language(config: Config, lang: str, preset: str, pretrained: str | None) -> None:
     pretrained = pretrained or getattr(PRETRAINED.get(lang, MULTILINGUAL), preset)
     if pretrained is None:
@@ -100,10 +118,6 @@ def _set_language(config: Config, lang: str, preset: str, pretrained: str | None
         )
     config["paths"]["pretrained"] = pretrained
     config["nlp"]["lang"] = lang
-    if lang == "zh" and preset == "fast":  # a character's pretrained vector says less than a word's
-        causal = config["components"]["causal"]
-        causal["adversarial"] = 2.5
-        causal["model"]["tok2vec"].update(tune_pieces=True, word_dropout=0.1)
     if lang == "zh" and preset == "paper":  # its vectors and tags are for words, not characters
         tokenizer = {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "jieba"}
         config["nlp"]["tokenizer"] = tokenizer
@@ -112,7 +126,7 @@ def _set_language(config: Config, lang: str, preset: str, pretrained: str | None
 def _set_schedule(config: Config, preset: str, records: Sequence[Record], lang: str) -> None:
     """Small batches for a small corpus, and about one evaluation an epoch."""
     nlp = blank(lang)
-    sample = [record["text"][:10_000] for record in records[:: len(records) // 200 + 1]]
+    sample = [record["text"][:10_000] for record in records[:: len(records) // _SAMPLE + 1]]
     words_per_character = sum(len(nlp.make_doc(t)) for t in sample) / max(sum(map(len, sample)), 1)
     n_words = words_per_character * sum(len(record["text"]) for record in records)
     training = config["training"]

@@ -17,6 +17,7 @@ from spacy_causal.pair_network import PairScorer, TwinRivals, WordsBetween
 from spacy_causal.pair_targets import allowed_classes, twin_targets
 from spacy_causal.pairs import find_phrases, make_batch
 from spacy_causal.representations import GatedAttention, RoleTensor, interactive_attention
+from spacy_causal.salience import Salience
 from spacy_causal.spans import choose_triggers
 from spacy_events import record_to_doc
 from spacy_events.adapter import to_tensors
@@ -152,6 +153,16 @@ def test_an_event_takes_its_twins_strongest_pairs_in_proportion_to_their_odds():
     close(module(pairs, batch)[0], module.output(hidden.relu()))
 
 
+def test_salience_reads_only_like_triggers_in_other_sentences():
+    module, batch = Salience(width=6), batch_of(DOCS)
+    module.output = torch.nn.Identity()
+    found = module(torch.tensor([0.9, 0.5, -0.4, 0.9, 0.9, 0.9]), batch)
+    squares, fourths = torch.tensor([0.25, 0.0625]).log1p().tolist()
+    close(found[0], torch.tensor([1.5, squares, fourths, 0.5, 0, 0]))  # broke, like wept
+    close(found[2], torch.tensor([0.75, squares, fourths, 0, 0.5, 0.5]))
+    assert not found[[1, 3, 4, 5]].any()
+
+
 def test_twins_stand_in_different_sentences_and_have_the_same_links():
     text = "A quake hit. The tremor brought death and ruin. Talks began. Rain fell."
     names = "quake", "tremor", "death", "ruin", "Talks", "Rain"
@@ -195,7 +206,9 @@ GRU, CNN = columns.ConvolutionGruColumn, columns.ConvolutionColumn
         *(classifier(GRU, GRU, representations=ALL, combination=c) for c in ("add", "multiply")),
         classifier(GRU, GRU, representations=ALL),
         partial(PairScorer, representations=[], combination="add"),
-        partial(PairScorer, representations=[], combination="add", second_pass=TwinRivals),
+        partial(
+            PairScorer, representations=[], combination="add", second_pass=TwinRivals, salience=True
+        ),
         partial(PairScorer, representations=ALL, combination="concatenate"),
     ],
 )

@@ -267,6 +267,21 @@ def test_training_reports_bare_types_and_links_outside_the_window(pretrained, ca
     assert "1 of 2 gold links (50.0%) are outside" in caplog.text
 
 
+@pytest.mark.parametrize(("joint", "tuned"), [(", so", True), (". Then", False)])
+def test_word_pieces_are_tuned_unless_most_links_cross_sentences(joint, tuned, pretrained):
+    text = f"Rain fell{joint} the river rose."
+    events = [event(text, "fell"), event(text, "rose")]
+    records = [{"text": text, "events": events, "links": [{"cause": "fell", "effect": "rose"}]}]
+    nlp, examples = initialized(small_config("fast", pretrained, records), records)
+    embed = shim_of(nlp.get_pipe("causal").model.layers[0]).module.embed
+    before = embed.folded().clone()
+    learn(nlp, examples, 40)
+    assert embed.folded().equal(before) != tuned
+    assert [(link.cause.text, link.effect.text) for link in nlp(text)._.causal_links] == [
+        ("fell", "rose")
+    ]
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_is_a_valid_config_as_it_is(preset):
     if preset == "paper":
