@@ -49,7 +49,7 @@ def build_twin_pair_scorer(
     learn_rate_scale: float = 1.0,
 ) -> Head:
     """The same, with evidence shared between mentions of one event: `fast`'s and `accurate`'s."""
-    paper = {"representations": representations, "combination": combination}
+    paper: dict[str, Any] = {"representations": representations, "combination": combination}
     build = partial(PairScorer, width=width, second_pass=TwinRivals, salience=salience, **paper)
     return wrap_head("pair_scorer", tok2vec, build, learn_rate_scale)
 

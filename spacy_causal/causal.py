@@ -171,7 +171,10 @@ class Causal(EventPipe):
         if outputs.types is not None:
             loss = loss + _TYPE_WEIGHT * cross_entropy(outputs.types, types, reduction="sum")
         if outputs.twins is not None:
-            loss = loss + binary_cross_entropy_with_logits(outputs.twins, *twins.T, reduction="sum")
+            wanted, known = twins.T
+            loss = loss + binary_cross_entropy_with_logits(
+                outputs.twins, wanted, known, reduction="sum"
+            )
         return loss / len(types)
 
     def fit(self, examples: Sequence[Example]) -> Fit | None:

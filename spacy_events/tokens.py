@@ -53,7 +53,7 @@ class Words:
         self.starts: Ints = table[:, 1]
         self.ends: Ints = table[:, 1] + table[:, 2]
 
-    def _table(self, columns: list[int]) -> Ints:
+    def _table(self, columns: list[Any]) -> Ints:
         tables = [doc.to_array(columns) for doc in self.docs]
         return (tables[0] if len(tables) == 1 else numpy.concatenate(tables)).view("int64")
 

@@ -97,6 +97,7 @@ class PooledTheed(TypeNetwork):
         )
 
     def forward(self, vectors: Tensor, batch: Sentences) -> TypeScores:
+        """A prediction overwrites `vectors`, which saves a copy of the largest tensor."""
         side, sentence_of, width = self.type_side(), batch.sentence_of, vectors.shape[1]
         words = self.dropout(vectors - self.center) if self.training else vectors.sub_(self.center)
         rows, starts = torch.arange(len(words), device=words.device), batch.edges[:-1]

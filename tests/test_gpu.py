@@ -2,11 +2,10 @@
 
 import pytest
 import spacy
-from helpers import TEXTS, small_config
+from helpers import TEXTS, findings, python, small_config
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 
 from spacy_events.config import PRESETS
-from spacy_events.training import run
 
 pytestmark = pytest.mark.skipif(not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU")
 
@@ -14,11 +13,21 @@ pytestmark = pytest.mark.skipif(not (has_cupy_gpu and has_torch_cuda_gpu), reaso
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_pipeline_trained_on_a_gpu_agrees_with_itself_on_a_cpu(preset, pretrained, tmp_path):
     steps = {"training.max_steps": 80, "training.eval_frequency": 40}
+    small_config(preset, pretrained, overrides=steps).to_disk(tmp_path / "config.cfg")
+    done = python("-m", "spacy", "train", "config.cfg", "-o", ".", "--gpu-id", 0, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    on_cpu = list(spacy.load(tmp_path / "model-best").pipe(TEXTS))
     spacy.require_gpu()
     try:
-        nlp = run(small_config(preset, pretrained, overrides=steps), tmp_path, gpu_id=0)
-        on_gpu = [doc.cats for doc in nlp.pipe(TEXTS)]
+        on_gpu = list(spacy.load(tmp_path / "model-best").pipe(TEXTS))
     finally:
         spacy.require_cpu()
-    for cats, doc in zip(on_gpu, spacy.load(nlp.path).pipe(TEXTS), strict=True):
-        assert doc.cats == pytest.approx(cats, abs=0.02)
+    for one, other in zip(on_cpu, on_gpu, strict=True):
+        assert one.cats == pytest.approx(other.cats, abs=0.02)
+        # A link whose score is at the cut-off may fall on either side of it.
+        clear = [
+            (link.cause.start_char, link.effect.start_char)
+            for link in one._.causal_links
+            if link.score > 0.52
+        ]
+        assert set(clear) <= set(findings(other)[0][2])

@@ -114,7 +114,8 @@ class PieceEmbedding(nn.Module):
         words = [word[:_LONGEST_WORD] if word.isalnum() else _plain(word) for word in words]
         spaced = [f" {word}" for word in words]
         encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
-        ids, owners, traits = encoded.ids, encoded.word_ids, self.traits
+        ids, traits = encoded.ids, self.traits
+        owners: Any = encoded.word_ids
         found, start = [], 0
         for i, word in enumerate(words):
             end = bisect_right(owners, i, start)

@@ -55,8 +55,8 @@ class GatedWindow(nn.Module):
         # What each form adds as a left neighbour, as itself and as a right one. The last is blank.
         n, window, output = len(table), self.window, self.output.weight.T
         parts = torch.bmm(table.expand(3, n, -1), window.weight.T.view(3, -1, self.width))
-        index = forms[neighbours(pieces.host.sentence_of, 1)]
-        own, index = on_device(table, forms[:-1]), on_device(table, index + _SIDES * n)
+        around = forms[neighbours(pieces.host.sentence_of, 1)]
+        own, index = on_device(table, forms[:-1]), on_device(table, around + _SIDES * n)
         parts, offsets = parts.view(3 * n, -1), torch.arange(0, 3 * len(own), 3, device=own.device)
 
         def convolve(rows: slice) -> Tensor:

@@ -118,7 +118,7 @@ class _QuickShim(Updating, HFShim):
         ):
             for group in similar_lengths(pieces.sum(1), at_once, fewest=8):
                 rows = on_device(mask, group[:, None])
-                used = on_device(mask, pieces[group].any(0).nonzero()[0])
+                used = on_device(mask, numpy.flatnonzero(pieces[group].any(0)))
                 output = module(**{name: value[rows, used] for name, value in inputs.items()})
                 states[rows, used] = output.last_hidden_state.float()
         return states
