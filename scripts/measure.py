@@ -45,6 +45,7 @@ def main(
     corpus: str,
     preset: str = "fast",
     seeds: int = 1,
+    first_seed: int = 0,
     split: str = "test",
     components: str = "",
     pretrained: str | None = None,
@@ -59,7 +60,7 @@ def main(
     overrides = parse_config_overrides([f"--{setting}" for setting in settings or ()])
     chosen = components.split(",") if components else folds[0].components
     runs: list[dict[str, Any]] = []
-    for seed in range(seeds):
+    for seed in range(first_seed, first_seed + seeds):
         scores: dict[str, list[dict[str, Any]]] = {}
         seconds = 0.0
         for fold in folds:

@@ -71,8 +71,8 @@ def make_config(
     if preset == "fast" and "causal" in trained and _links_mostly_cross_sentences(records, lang):
         # No wording states such links, so tuned vectors would only learn the subjects by heart.
         causal = config["components"]["causal"]
-        causal["adversarial"] = 0.0
-        causal["model"]["tok2vec"].update(tune_pieces=False, word_noise=0.7)
+        causal["adversarial"] = 1.2
+        causal["model"]["tok2vec"].update(tune_pieces=False, word_dropout=0.2)
     if preset == "accurate":
         windows = config["components"]["transformer"]["model"]["get_spans"]
         if trained == ["causal"]:

@@ -161,12 +161,8 @@ class PieceEmbedding(nn.Module):
         shifts = torch.embedding_bag(self.shifts, slots, offsets, per_sample_weights=weights)[0]
         return vectors + shifts
 
-    def forward(self, pieces: Pieces, noise: float = 0.0) -> Tensor:
-        """A word gets the same `noise` throughout a batch: it blurs, but still matches itself."""
-        vectors = self.distinct(pieces)
-        if noise:
-            vectors = vectors + noise * torch.randn_like(vectors)
-        vectors = vectors.index_select(0, pieces.forms)
+    def forward(self, pieces: Pieces) -> Tensor:
+        vectors = self.distinct(pieces).index_select(0, pieces.forms)
         return vectors if self.codes is None else vectors + self.codes.index_select(0, pieces.codes)
 
     def fill(self, table: Tensor, counts: Counter[str]) -> None:

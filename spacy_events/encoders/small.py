@@ -77,7 +77,6 @@ class PieceCNN(nn.Module):
         width: int,
         dilations: Sequence[int],
         word_dropout: float,
-        word_noise: float,
         keep_pieces: bool,
         **embedding: Any,
     ) -> None:
@@ -85,7 +84,6 @@ class PieceCNN(nn.Module):
         self.width = width + keep_pieces * embedding["table_width"]
         self.keep_pieces = keep_pieces
         self.word_dropout = word_dropout
-        self.word_noise = word_noise
         self.embed = PieceEmbedding(**embedding)
         self.embed.learn_rate_scale = 1.6
         self.dropout = Dropout()
@@ -93,7 +91,7 @@ class PieceCNN(nn.Module):
         self.layers = WindowLayers(width=width, dilations=dilations)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        words = self.embed(pieces, self.word_noise * self.training)
+        words = self.embed(pieces)
         if self.training:
             words = drop(words, self.word_dropout, (len(words), 1))
         states = self.layers(self.input(self.dropout(words)), pieces.host.sentence_of)
@@ -158,7 +156,6 @@ def build_piece_cnn(
     word_dropout: float = 0.1,
     keep_pieces: bool = False,
     tune_pieces: bool = True,
-    word_noise: float = 0.0,
 ) -> Encoder:
     """The encoder of `event_finder` and `causal`. `pretrained` is read when training starts."""
     build = partial(
@@ -166,7 +163,6 @@ def build_piece_cnn(
         width=width,
         dilations=dilations,
         word_dropout=word_dropout,
-        word_noise=word_noise,
         keep_pieces=keep_pieces,
     )
     settings = {"pretrained": pretrained, "width": table_width, "tune": tune_pieces}
