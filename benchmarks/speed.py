@@ -28,7 +28,8 @@ from comparing import HEADER, Run, compare, in_bulk, one_by_one, report, texts
 from experiments import read
 from spacy.language import Language
 from spacy.training import Example
-from spacy.util import minibatch, minibatch_by_words
+from spacy.training.batchers import minibatch_by_words
+from spacy.util import minibatch
 from subjects import briefly_trained, english_pipelines, some_records, stock_transformer, textcat
 from thinc.api import Adam, get_current_ops
 from timing import Texts, drain, timed, timed_command

@@ -39,14 +39,12 @@ def to_tensors(batch: Any, device: torch.device) -> Any:
 
     If its last field is `host`, that gets the NamedTuple as it was, for shapes to be read from.
     """
-    fields = [
-        torch.from_numpy(field).to(device)
-        if isinstance(field, numpy.ndarray)
-        else to_tensors(field, device)
-        if isinstance(field, tuple)
-        else field
-        for field in batch
-    ]
+    fields = list(batch)
+    for i, field in enumerate(fields):
+        if isinstance(field, numpy.ndarray):
+            fields[i] = torch.from_numpy(field).to(device)
+        elif isinstance(field, tuple):
+            fields[i] = to_tensors(field, device)
     if batch._fields[-1] == "host":
         fields[-1] = batch
     return batch._make(fields)

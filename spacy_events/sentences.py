@@ -1,5 +1,8 @@
 """The sentence splitter of our pipelines."""
 
+from collections.abc import Callable
+from typing import Any
+
 from spacy.attrs import IS_SPACE, ORTH, SENT_START
 from spacy.language import Language
 from spacy.pipeline import Sentencizer
@@ -15,11 +18,21 @@ _STOP_HASHES = frozenset(map(get_string_id, _STOPS))
 _COLUMNS = [ORTH, IS_SPACE]
 _OPENERS = frozenset("([{“‘«„（【《「『¿¡")
 _QUOTES = frozenset("\"'")
+_SPACYS_CACHE, _OUR_CACHE = 10_000, 200_000
 _WRAPPED_LINE = range(60, 100)
 """The lengths, in characters, at which programs wrap prose."""
 
 
-@Language.component(SPLITTER, assigns=["token.is_sent_start", "doc.sents"])
+@Language.factory(SPLITTER, assigns=["token.is_sent_start", "doc.sents"])
+def make_splitter(nlp: Language, name: str) -> Callable[[Doc], Doc]:
+    # spaCy's tokenizer remembers the first 10,000 words it meets, and splits any other afresh each
+    # time. Beside networks as small as ours, that is the largest cost.
+    tokenizer: Any = nlp.tokenizer
+    if getattr(tokenizer, "max_cache_size", None) == _SPACYS_CACHE:
+        tokenizer.max_cache_size = _OUR_CACHE
+    return split_sentences
+
+
 def split_sentences(doc: Doc) -> Doc:
     """End sentences at stops, at blank lines and after headlines, unless the Doc has sentences.
 
