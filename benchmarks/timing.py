@@ -1,6 +1,5 @@
 """Clocks, memory gauges and texts for the speed benchmark. Memory is read from Linux's /proc."""
 
-import os
 import re
 import subprocess
 import sys
@@ -19,8 +18,8 @@ class Timing(NamedTuple):
     """The peak for the whole process, libraries included."""
 
 
-def _peak() -> int:
-    status = Path("/proc/self/status")
+def _peak(process: int | str = "self") -> int:
+    status = Path(f"/proc/{process}/status")
     found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
     return int(found[1]) // 1024 if found else 0
 
@@ -36,10 +35,13 @@ def timed(work: Callable[[], object]) -> Timing:
 def timed_command(*arguments: object) -> Timing:
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, arguments)], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    peak = 0
+    while process.poll() is None:  # the peak that `wait4` reports starts from the parent's
+        peak = max(peak, _peak(process.pid))
+        time.sleep(0.02)
+    if process.returncode:
         raise RuntimeError(f"This failed: python {' '.join(map(str, arguments))}")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss // 1024)
+    return Timing(time.perf_counter() - started, peak)
 
 
 def drain(items: Iterable[object]) -> None:
