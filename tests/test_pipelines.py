@@ -121,7 +121,6 @@ def test_a_long_text_in_blocks_gets_the_same_scores(fast, monkeypatch):
     text = " ".join(TEXTS)
     whole = fast(text)
     monkeypatch.setattr("spacy_events.layers._BLOCK", 5)
-    monkeypatch.setattr("spacy_theed.component._LONG_SENTENCE", 5)
     assert_same([whole], [fast(text)])
 
 
