@@ -17,7 +17,7 @@ from spacy_events.layers import (
     on_device,
     pad_ranges,
     range_means,
-    segment_max,
+    segment_peak,
     similar_lengths,
     take,
 )
@@ -35,11 +35,6 @@ def _positions(rows: int, width: int) -> nn.EmbeddingBag:
     table = nn.EmbeddingBag(rows, width, mode="sum")
     nn.init.normal_(table.weight, std=0.1)
     return table
-
-
-def _pool(values: Tensor, segments: Tensor, n: int) -> Tensor:
-    """The maximum in each segment, and no less than zero."""
-    return segment_max(values, segments, n).relu()
 
 
 def _cosines(triggers: Tensor, batch: PairBatch) -> Tensor:
@@ -68,7 +63,7 @@ class EventEncoder(nn.Module):
     def forward(
         self, words: Tensor, triggers: Tensor, salience: Tensor | float, batch: PairBatch
     ) -> Tensor:
-        stretches = _pool(words, batch.stretch_of, batch.n_stretches)
+        stretches = segment_peak(words, batch.stretch_of, batch.n_stretches)
         sides = take(stretches, batch.sides).flatten(1)
         events = self.input(self.dropout(torch.cat([triggers, sides], 1)))
         events = nn.functional.gelu(events + self.position(batch.event_positions) + salience)
@@ -101,7 +96,7 @@ class WordsBetween(nn.Module):
         means, peaks = self.input(words).chunk(2, 1)
         totals = nn.functional.pad(means, (0, 0, 1, 0)).cumsum(0, dtype=torch.float64)
         n = len(batch.starts)
-        gaps = _pool(peaks, batch.gap_of, n + _MOST_GAPS + 1)
+        gaps = segment_peak(peaks, batch.gap_of, n + _MOST_GAPS + 1)
         running = [torch.zeros_like(gaps[:n])]
         for k in range(1, _MOST_GAPS + 1):
             running.append(running[-1].maximum(gaps[k : k + n]))
@@ -131,7 +126,9 @@ class Rivals(nn.Module):
     def strongest(self, pairs: Tensor, batch: PairBatch) -> Tensor:
         """[events, 2 * width]: over the pairs that an event opens, and over those it closes."""
         n = len(batch.starts)
-        return torch.cat([_pool(pairs, batch.first, n), _pool(pairs, batch.second, n)], 1)
+        return torch.cat(
+            [segment_peak(pairs, batch.first, n), segment_peak(pairs, batch.second, n)], 1
+        )
 
     def revise(self, pairs: Tensor, events: Tensor, batch: PairBatch) -> Tensor:
         as_first, as_second = events.chunk(2, 1)

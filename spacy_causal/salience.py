@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from spacy_events.layers import on_device, segment_max, segment_sum
+from spacy_events.layers import on_device, segment_peak, segment_sum
 
 from .pairs import PairBatch
 
@@ -29,8 +29,8 @@ class Salience(nn.Module):
         features = [
             3 * sums[:, 1:2] / sums[:, :1].clamp(min=1),
             sums[:, 2:].log1p(),
-            segment_max(like[:, None], batch.first, n).relu(),
-            segment_max(torch.stack([like, like * in_lead], 1), batch.second, n).relu(),
+            segment_peak(like[:, None], batch.first, n),
+            segment_peak(torch.stack([like, like * in_lead], 1), batch.second, n),
         ]
         return self.output(torch.cat(features, 1))
 

@@ -65,6 +65,11 @@ def segment_max(values: Tensor, segments: Tensor, n: int) -> Tensor:
     return values.new_full((n, values.shape[1]), MASKED).scatter_reduce_(0, index, values, "amax")
 
 
+def segment_peak(values: Tensor, segments: Tensor, n: int) -> Tensor:
+    """[n, width]: the maximum in each segment, and no less than zero."""
+    return segment_max(values, segments, n).relu()
+
+
 def segment_logsumexp(values: Tensor, segments: Tensor, n: int) -> Tensor:
     """[n, width]: a soft maximum of the rows in each segment."""
     highest = segment_max(values.detach(), segments, n)

@@ -45,8 +45,9 @@ def unseal(data: bytes) -> bytes:
     if not data.endswith(_MARK):
         return data
     version, checksum, _ = _SEAL.unpack(data[-_SEAL.size :])
-    _verify(version, checksum, data := data[: -_SEAL.size])
-    return data
+    weights = data[: -_SEAL.size]
+    _verify(version, checksum, weights)
+    return weights
 
 
 def _checksum(*parts: bytes) -> int:
